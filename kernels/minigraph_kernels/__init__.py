@@ -1,0 +1,1 @@
+"""Kernel descriptions, and their translation to native code. Internal to minigraph."""
