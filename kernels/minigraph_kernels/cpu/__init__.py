@@ -1,0 +1,1 @@
+"""The CPU back end: portable vector LLVM IR, the thread pool and the JIT."""
