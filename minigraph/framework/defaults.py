@@ -1,0 +1,71 @@
+"""The graph and the session that are used when none is named."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar, cast
+
+from minigraph.framework import hooks
+from minigraph.framework.dtypes import DType
+from minigraph.framework.graph import Graph, default_graphs, unwrap_graph_element
+from minigraph.framework.operation import Operation
+from minigraph.framework.tensor import Tensor, TensorLike
+
+SessionT = TypeVar("SessionT", bound=hooks.Session)
+
+_global_graph = Graph()
+
+
+def get_default_graph() -> Graph:
+    """Returns the graph of this thread's innermost `Graph.as_default()`, or else the global graph."""
+    entries = default_graphs.entries
+    return entries[-1].item if entries else _global_graph
+
+
+def reset_default_graph() -> None:
+    """Replaces the global graph by an empty one."""
+    global _global_graph
+    if default_graphs.entries:
+        raise AssertionError("Do not use tf.reset_default_graph() inside `with graph.as_default()` or an open session.")
+    _global_graph = Graph()
+
+
+def get_default_session() -> Any:
+    """Returns this thread's innermost default session, or `None`."""
+    return hooks.default_sessions.top()
+
+
+def default_session(session: SessionT) -> AbstractContextManager[SessionT]:
+    """Returns a context in which `session` is this thread's default. It may be left out of nesting order."""
+    return cast(AbstractContextManager[SessionT], hooks.default_sessions.push(session))
+
+
+def graph_of(values: Iterable[Any]) -> Graph:
+    """Returns the one graph of the tensors, variables and ops among `values`, or else the default graph."""
+    first: Any = None
+    for value in (values,) if isinstance(values, TensorLike) else values:
+        if not isinstance(value, Tensor):
+            value = unwrap_graph_element(value)
+            if not isinstance(value, TensorLike | Operation) or not hasattr(value, "graph"):
+                continue
+        if first is None:
+            first = value
+        elif value.graph is not first.graph:
+            raise ValueError(f"{value} must be from the same graph as {first}.")
+    return get_default_graph() if first is None else cast(Graph, first.graph)
+
+
+def add_to_default_graph(
+    op_type: str,
+    inputs: Sequence[Tensor],
+    dtypes: Sequence[DType],
+    attrs: dict[str, Any],
+    name: str | None = None,
+    infer_shapes: hooks.InferShapes | None = None,
+) -> Operation:
+    """Dispatches an op by adding it to the default graph."""
+    return get_default_graph().add_op(op_type, inputs, dtypes, attrs, name, infer_shapes)
+
+
+hooks.dispatch = add_to_default_graph

@@ -1,0 +1,88 @@
+"""The five places where the framework calls the layers above it, which fill them in.
+
+Read a hook through the module at each use (`hooks.dispatch(...)`), since it may be replaced.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+from minigraph.framework.stacks import ThreadStack
+
+if TYPE_CHECKING:
+    from minigraph.framework.dtypes import DType
+    from minigraph.framework.graph import Graph
+    from minigraph.framework.operation import Operation
+    from minigraph.framework.shapes import TensorShape
+    from minigraph.framework.tensor import Tensor
+
+InferShapes = Callable[["Operation"], Sequence["TensorShape"]]
+
+
+class Dispatch(Protocol):
+    """Carries out one op. The arguments are those of `Graph.add_op`."""
+
+    def __call__(
+        self,
+        op_type: str,
+        inputs: Sequence[Tensor],
+        dtypes: Sequence[DType],
+        attrs: dict[str, Any],
+        name: str | None = None,
+        infer_shapes: InferShapes | None = None,
+    ) -> Operation: ...
+
+
+class Session(Protocol):
+    """What `Tensor.eval` and `Operation.run` need of a session."""
+
+    @property
+    def graph(self) -> Graph: ...
+
+    def run(self, fetches: Any, feed_dict: Any = None) -> Any: ...
+
+
+class Serialization(Protocol):
+    """Turns parts of a graph into protocol buffers."""
+
+    def graph_def(self, graph: Graph, from_version: int | None, add_shapes: bool) -> Any: ...
+
+    def node_def(self, op: Operation) -> Any: ...
+
+    def shape_proto(self, shape: TensorShape) -> Any: ...
+
+
+operators: dict[str, Callable[..., Tensor]] = {}
+"""The functions behind Python's operators, by the method's name without underscores: "add", "lt", "getitem"."""
+
+dispatch: Dispatch
+"""Every op goes through this. `defaults` sets it to add the op to the default graph."""
+
+variable_creators: ThreadStack[Callable[..., Any]] = ThreadStack()
+"""The functions that intercept the making of a variable."""
+
+default_sessions: ThreadStack[Session] = ThreadStack()
+
+serialization: Serialization | None = None
+
+
+def get_serialization() -> Serialization:
+    """Returns the serialization hook, which must have been filled."""
+    if serialization is None:
+        raise NotImplementedError("Converting graphs, ops and shapes to protocol buffers is not supported.")
+    return serialization
+
+
+def session_for(element: Tensor | Operation, session: Session | None) -> Session:
+    """Returns the session in which to run `element`: the given one, or else the default."""
+    if session is None:
+        session = default_sessions.top()
+    if session is None:
+        raise ValueError(
+            f"Cannot run {element.name}: No default session is registered. "
+            "Use `with session.as_default()`, or pass `session=`."
+        )
+    if session.graph is not element.graph:
+        raise ValueError(f"Cannot run {element.name} in this session: its graph is different from the session's graph.")
+    return session

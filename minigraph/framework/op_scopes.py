@@ -1,0 +1,175 @@
+"""The scopes that give new ops their device, colocation, control inputs, gradient and container."""
+
+from __future__ import annotations
+
+import copy
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from minigraph.framework.devices import DeviceSpec, canonical_name, merge_names
+from minigraph.framework.operation import Operation
+from minigraph.framework.tensor import Tensor, TensorLike
+
+DeviceFunction = Callable[[Operation], str | DeviceSpec | None]
+
+
+@dataclass
+class _ControlScope:
+    control_inputs: list[Operation]
+    members: set[Operation] = field(default_factory=set)
+
+
+@dataclass
+class _Stacks:
+    """Each is outermost first."""
+
+    devices: tuple[str | DeviceFunction, ...] = ()
+    colocations: tuple[Operation, ...] = ()
+    controls: tuple[_ControlScope, ...] = ()
+
+
+class _ThreadStacks(threading.local):
+    stacks: _Stacks | None = None
+
+
+@contextmanager
+def _assigned(owner: object, **values: Any) -> Iterator[None]:
+    before = {name: getattr(owner, name) for name in values}
+    vars(owner).update(values)
+    try:
+        yield
+    finally:
+        vars(owner).update(before)
+
+
+class OpScopes(ABC):
+    """The part of `Graph` that keeps those scopes. Threads share them until `switch_to_thread_local`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shared_stacks = _Stacks()
+        self._thread_stacks: _ThreadStacks | None = None
+        self._gradient_types: dict[str, str] = {}
+        self._container = ""
+
+    @abstractmethod
+    def as_graph_element(self, obj: Any, allow_tensor: bool = True, allow_operation: bool = True) -> Tensor | Operation:
+        """Returns the tensor or op of this graph that `obj` stands for."""
+
+    def switch_to_thread_local(self) -> None:
+        """Gives each thread its own device, colocation and control scopes, starting from the current ones."""
+        if self._thread_stacks is None:
+            self._thread_stacks = _ThreadStacks()
+
+    def _stacks(self) -> _Stacks:
+        local = self._thread_stacks
+        if local is None:
+            return self._shared_stacks
+        if local.stacks is None:
+            local.stacks = copy.copy(self._shared_stacks)
+        return local.stacks
+
+    @contextmanager
+    def device(self, device_name_or_function: str | DeviceSpec | DeviceFunction | None) -> Iterator[None]:
+        """Places new ops.
+
+        A name or a spec fills in the parts that inner scopes leave open. A function gets each op, with the device
+        that inner scopes gave it, and returns its device. `None` hides the outer scopes.
+        """
+        stacks, rule = self._stacks(), device_name_or_function
+        if rule is None:
+            devices: tuple[str | DeviceFunction, ...] = ()
+        elif callable(rule):
+            devices = (*stacks.devices, rule)
+        elif isinstance(rule, str | DeviceSpec):
+            name = canonical_name(rule)
+            devices = (*stacks.devices, name) if name else stacks.devices
+        else:
+            raise TypeError(f"A device must be a name, a DeviceSpec, a function or None, not {rule!r}.")
+        with _assigned(stacks, devices=devices):
+            yield
+
+    @contextmanager
+    def colocate_with(self, op: Any, ignore_existing: bool = False) -> Iterator[None]:
+        """Puts new ops on the device of `op`, whatever device scopes surround this one.
+
+        `ignore_existing` hides the outer colocation scopes, and with it `op` may be `None`.
+        """
+        if op is None and not ignore_existing:
+            raise ValueError("Trying to reset colocation (op is None) but ignore_existing is not True")
+        stacks = self._stacks()
+        colocations = () if ignore_existing else stacks.colocations
+        if op is not None:
+            handle = getattr(op, "handle", None)  # The result of updating a resource variable lives with the variable.
+            colocations += (self._as_operation(handle if isinstance(handle, Tensor) else op),)
+        with _assigned(stacks, devices=(), colocations=colocations):
+            yield
+
+    def control_dependencies(self, control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:
+        """Makes new ops run after `control_inputs`. `None` hides the outer scopes."""
+        return self._control_scope(None if control_inputs is None else [*map(self._as_operation, control_inputs)])
+
+    @contextmanager
+    def _control_scope(self, ops: list[Operation] | None) -> Iterator[None]:
+        stacks = self._stacks()
+        controls: tuple[_ControlScope, ...] = ()
+        if ops is not None:
+            controls = stacks.controls
+            outer = {op for scope in controls for op in scope.control_inputs}
+            if added := [op for op in dict.fromkeys(ops) if op not in outer]:
+                controls += (_ControlScope(added),)
+        with _assigned(stacks, controls=controls):
+            yield
+
+    def _as_operation(self, value: Any) -> Operation:
+        element = self.as_graph_element(getattr(value, "op", value) if isinstance(value, TensorLike) else value)
+        return element.op if isinstance(element, Tensor) else element
+
+    @contextmanager
+    def gradient_override_map(self, op_type_map: dict[str, str]) -> Iterator[None]:
+        """Makes new ops of each key's type use the gradient registered under its value."""
+        if not isinstance(op_type_map, dict) or not all(
+            isinstance(name, str) for pair in op_type_map.items() for name in pair
+        ):
+            raise TypeError("op_type_map must be a dictionary mapping strings to strings")
+        with _assigned(self, _gradient_types=self._gradient_types | op_type_map):
+            yield
+
+    @contextmanager
+    def container(self, container_name: str) -> Iterator[str]:
+        """Sets the `container` attribute of new stateful ops that leave it empty."""
+        with _assigned(self, _container=container_name):
+            yield container_name
+
+    def _apply_scopes(self, op: Operation) -> None:
+        stacks = self._stacks()
+        if stacks.controls:
+            producers = {tensor.op for tensor in op.inputs}
+            for scope in stacks.controls:
+                # An input made inside the scope already runs after the scope's control inputs.
+                if scope.members.isdisjoint(producers):
+                    op.control_inputs += [control for control in scope.control_inputs if control not in producers]
+                scope.members.add(op)
+        if self._gradient_types:
+            op.gradient_type = self._gradient_types.get(op.type, op.type)
+        if self._container and op.attrs.get("container") in ("", b""):
+            op.attrs = {**op.attrs, "container": self._container}
+        for rule in reversed(stacks.devices):
+            op.device = merge_names(rule, op.device) if isinstance(rule, str) else _call_device_function(rule, op)
+        if stacks.colocations:
+            groups = {name for other in stacks.colocations for name in other.colocated_with or (other.name,)}
+            op.colocated_with = tuple(sorted(groups))
+            op.device = next((other.device for other in stacks.colocations if other.device), op.device)
+
+
+def _call_device_function(function: DeviceFunction, op: Operation) -> str:
+    device = function(op)
+    if isinstance(device, DeviceSpec):
+        return device.to_string()
+    if device is not None and not isinstance(device, str):
+        raise TypeError(f"A device function must return a name or a DeviceSpec, but gave {device!r} for '{op.name}'.")
+    return device or ""
