@@ -1,5 +1,6 @@
 """Turns the shipped schemas into message classes."""
 
+import copyreg
 import functools
 import re
 import threading
@@ -51,6 +52,8 @@ def _make_class(message: Descriptor) -> type:
     made = message_factory.GetMessageClass(message)
     made.__module__ = _PACKAGE
     made.__qualname__ = message.full_name.removeprefix(message.file.package + ".")
+    # protobuf's own pickling looks a nested message up in the default pool.
+    copyreg.pickle(made, lambda instance: (made, (), instance.__getstate__()))
     for nested in message.nested_types:
         setattr(made, nested.name, _make_class(nested))
     return made

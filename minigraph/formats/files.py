@@ -1,0 +1,100 @@
+"""File access with TensorFlow's error classes, and writes that survive a crash."""
+
+import contextlib
+import errno
+import os
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from google.protobuf.message import DecodeError
+
+from minigraph.formats.encoding import MalformedError
+from minigraph.framework import errors
+
+Path = str | bytes | os.PathLike[str]
+
+_ERROR_CLASSES: dict[int | None, type[errors.OpError]] = {
+    errno.ENOENT: errors.NotFoundError,
+    errno.EEXIST: errors.AlreadyExistsError,
+    errno.ENAMETOOLONG: errors.InvalidArgumentError,
+    **dict.fromkeys([errno.EACCES, errno.EPERM, errno.EROFS], errors.PermissionDeniedError),
+    **dict.fromkeys([errno.EISDIR, errno.ENOTDIR], errors.FailedPreconditionError),
+    **dict.fromkeys([errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EMFILE], errors.ResourceExhaustedError),
+}
+
+
+@contextlib.contextmanager
+def accessing(path: str) -> Iterator[None]:
+    """Raises the operating system's errors as TensorFlow's."""
+    try:
+        yield
+    except OSError as error:
+        error_class = _ERROR_CLASSES.get(error.errno, errors.UnknownError)
+        raise error_class(None, None, f"{path}; {error.strerror or error}") from error  # type: ignore[call-arg]
+
+
+@contextlib.contextmanager
+def reading(path: str) -> Iterator[None]:
+    """Like `accessing`, and raises `DataLossError` for bytes that break their format."""
+    with accessing(path):
+        try:
+            yield
+        except (MalformedError, DecodeError, UnicodeDecodeError) as error:
+            raise errors.DataLossError(None, None, f"Unable to read {path}: {error}.") from None
+
+
+def open_regular(path: str) -> BinaryIO:
+    """Opens a file to read, but not a pipe or a device, which could block for ever."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise MalformedError("it is not a regular file")
+    return open(path, "rb")
+
+
+def remove_if_present(path: str) -> None:
+    """Removes a file that may be gone already."""
+    with contextlib.suppress(FileNotFoundError):
+        os.remove(path)
+
+
+class Staging(contextlib.ExitStack):
+    """Temporary files that `publish` moves into place. Those still there at the end of the `with` are removed."""
+
+    def create(self, beside: str) -> BinaryIO:
+        """Opens a new temporary file named after the path `beside`."""
+        path = f"{beside}.tmp{os.urandom(8).hex()}"
+        self.callback(remove_if_present, path)
+        return self.enter_context(open(path, "xb"))
+
+
+def finish(file: BinaryIO) -> None:
+    """Closes a file once its content is on the disk."""
+    file.flush()
+    os.fsync(file.fileno())
+    file.close()
+
+
+def publish(temporary: str, path: str) -> None:
+    """Renames a finished file. The rename is on the disk before any later one."""
+    os.replace(temporary, path)
+    sync_directory_of(path)
+
+
+def sync_directory_of(path: str) -> None:
+    """Puts the names in the directory of `path` on the disk."""
+    # Windows and some network file systems cannot sync a directory.
+    with contextlib.suppress(OSError):
+        descriptor = os.open(os.path.dirname(path) or os.curdir, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Writes a file so that it holds either its old content or the new at every moment."""
+    path = os.fsdecode(path)
+    with accessing(path), Staging() as staging:
+        file = staging.create(beside=path)
+        file.write(content)
+        finish(file)
+        publish(file.name, path)
