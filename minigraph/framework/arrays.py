@@ -17,6 +17,7 @@ from minigraph.framework.tensor import TensorLike
 # Each kind of number converts to those after it.
 _BOOL, _INTEGER, _REAL, _COMPLEX = range(4)
 _RANK_BY_NUMPY_KIND = {"b": _BOOL, "i": _INTEGER, "u": _INTEGER, "f": _REAL, "c": _COMPLEX}
+_MAX_RANK = 64
 _INT32_RANGE = range(-(2**31), 2**31)
 
 
@@ -51,7 +52,7 @@ def _from_numpy(array: NDArray[Any], dtype: DType | None) -> NDArray[Any]:
 
 def _from_python(value: Any, dtype: DType | None) -> NDArray[Any]:
     try:
-        array = np.array(value)
+        array = np.array(value, dtype=object if _starts_with_string(value) else None)
     except NotImplementedError:
         raise TypeError(f"Expected Python or NumPy values, got tensors in {reprlib.repr(value)}.") from None
     except ValueError as error:
@@ -65,8 +66,19 @@ def _from_python(value: Any, dtype: DType | None) -> NDArray[Any]:
     return _cast(array, _default_dtype(array) if dtype is None else dtype)
 
 
+def _starts_with_string(value: Any) -> bool:
+    # NumPy would pad all strings to the longest, and decode bytes that stand beside text.
+    for _ in range(_MAX_RANK):
+        if not isinstance(value, list | tuple) or not value:
+            break
+        value = value[0]
+    return isinstance(value, str | bytes)
+
+
 def _from_objects(objects: NDArray[Any], dtype: DType | None) -> NDArray[Any]:
     items = [item[()] if isinstance(item, np.ndarray) else item for item in objects.flat]
+    if any(isinstance(item, list | tuple | np.ndarray) for item in items):
+        raise ValueError(f"Argument must be a dense tensor, but its rows differ in length: {reprlib.repr(items)}")
     if dtype is dtypes.string or (dtype is None and any(isinstance(item, str | bytes) for item in items)):
         return np.fromiter(map(_as_bytes, items), dtype=object, count=len(items)).reshape(objects.shape)
     items = [int(item) if isinstance(item, Dimension) else item for item in items]

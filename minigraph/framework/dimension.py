@@ -39,8 +39,12 @@ def _comparison(function: Callable[[int, int], bool]) -> Callable[[Dimension, An
     def method(self: Dimension, other: Any) -> Any:
         try:
             size = as_size(other)
-        except (TypeError, ValueError):
+        except TypeError:
             return NotImplemented
+        except ValueError:
+            if function in (operator.eq, operator.ne):
+                return NotImplemented
+            raise
         return None if self.value is None or size is None else function(self.value, size)
 
     return method

@@ -90,8 +90,6 @@ class Graph(GraphNames, OpScopes):
                 op.name = self.unique_name(name)
             if op.name in self._ops:
                 raise ValueError(f"Duplicate node name in graph: '{op.name}'\n  in {op.describe()}")
-            if is_full_name:
-                self._next_suffix.setdefault(full_name.lower(), 1)
             self._ops[op.name] = op
             op.id = len(self._ops)
         for tensor in op.inputs:

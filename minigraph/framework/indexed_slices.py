@@ -48,6 +48,11 @@ class IndexedSlices(TensorLike):
     def graph(self) -> Graph:
         return self.values.graph
 
+    def consumers(self) -> list[Operation]:
+        """Returns the ops that take any of the three tensors, each once."""
+        parts = (self.values, self.indices, self.dense_shape)
+        return list(dict.fromkeys(op for part in parts if part is not None for op in part.consumers()))
+
     def __neg__(self) -> IndexedSlices:
         return IndexedSlices(-self.values, self.indices, self.dense_shape)
 
