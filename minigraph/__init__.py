@@ -1,0 +1,18 @@
+"""A graph compiler with the API of `tensorflow.compat.v1`: `import minigraph as tf`."""
+
+from minigraph.api import namespaces as _namespaces
+from minigraph.framework import *
+from minigraph.ops.arrays import *
+from minigraph.ops.autodiff import *
+from minigraph.ops.basic import *
+from minigraph.ops.maths import *
+from minigraph.ops.nn import *
+from minigraph.ops.random import *
+from minigraph.ops.state import *
+from minigraph.runtime import *
+
+__version__ = "0.1.0"
+
+__getattr__ = _namespaces.lazy_attribute
+__dir__ = _namespaces.attribute_names
+_namespaces.install_finder()

@@ -28,3 +28,11 @@ def tensorflow():
         return done.stdout
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def fresh_graph():
+    """Gives each test an empty default graph."""
+    from minigraph.framework import reset_default_graph
+
+    reset_default_graph()

@@ -45,7 +45,7 @@ def _divide(x: Array, y: Array) -> Array:
 
 def _remainder(x: Array, y: Array) -> Array:
     """Has the sign of `x`. Zero for an integer divisor of zero."""
-    return np.fmod(x, y)
+    return np.asarray(np.fmod(x, y))
 
 
 def _power(x: Array, y: Array) -> Array:

@@ -1,0 +1,1 @@
+"""The libraries written on the ops. Each module here is public as `minigraph.NAME`."""

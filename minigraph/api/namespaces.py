@@ -1,0 +1,67 @@
+"""Makes each library in this folder appear, when first used, as `minigraph.NAME`: as an attribute and as an import."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import importlib.machinery
+import os
+import sys
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any
+
+# Top-level names that are costly to import, by the module that has them.
+_LAZY_NAMES = {
+    **dict.fromkeys(
+        ["ConfigProto", "GPUOptions", "GraphOptions", "OptimizerOptions", "RunMetadata", "RunOptions"],
+        "minigraph.formats.protos",
+    ),
+}
+_ELSEWHERE = {name: f"minigraph.framework.{name}" for name in ("dtypes", "errors", "nest")}
+_OWN_PLACE = ("ir", "passes")
+
+
+@functools.cache
+def _libraries() -> dict[str, str]:
+    entries = (entry.removesuffix(".py") for entry in os.listdir(os.path.dirname(__file__)))
+    names = [name for name in entries if name.isidentifier() and name[0] != "_" and name != "namespaces"]
+    return {**_ELSEWHERE, **{name: f"minigraph.api.{name}" for name in names}}
+
+
+def lazy_attribute(name: str) -> Any:
+    if name in _LAZY_NAMES:
+        found = getattr(importlib.import_module(_LAZY_NAMES[name]), name)
+        setattr(sys.modules["minigraph"], name, found)
+        return found
+    if name in _libraries() or name in _OWN_PLACE:
+        return importlib.import_module(f"minigraph.{name}")
+    raise AttributeError(f"module 'minigraph' has no attribute {name!r}")
+
+
+def attribute_names() -> list[str]:
+    return sorted({*vars(sys.modules["minigraph"]), *_LAZY_NAMES, *_libraries(), *_OWN_PLACE})
+
+
+class _Finder:
+    """Answers an import of `minigraph.train.x` with the module `minigraph.api.train.x` itself, not a second copy."""
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> importlib.machinery.ModuleSpec | None:
+        package, library, *rest = f"{name}.".split(".")
+        if package != "minigraph" or library not in _libraries():
+            return None
+        real_name = ".".join([_libraries()[library], *rest[:-1]])
+        return importlib.machinery.ModuleSpec(name, self, origin=real_name)  # type: ignore[arg-type]
+
+    def create_module(self, spec: importlib.machinery.ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        assert module.__spec__ and module.__spec__.origin
+        sys.modules[module.__name__] = importlib.import_module(module.__spec__.origin)
+
+
+def install_finder() -> None:
+    sys.meta_path.insert(0, _Finder())

@@ -1,0 +1,100 @@
+"""Turning values into the sizes, axes and flags that shape a program."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from minigraph.ir import primitives as p
+from minigraph.ir.builder import current
+from minigraph.ir.contents import is_concrete
+from minigraph.ir.core import Value
+from minigraph.ir.prim import views
+from minigraph.ir.prim.checks import fail, require_nonnegative
+from minigraph.ir.prim.elementwise import apply
+from minigraph.ir.prim.sources import convert
+from minigraph.ir.scalars import Array
+from minigraph_kernels import sizes
+from minigraph_kernels.elements import Element
+from minigraph_kernels.sizes import Size
+
+
+class NotStaticError(Exception):
+    """Lowering needs the elements of `value`. The session tries again with the feeds behind it as constants."""
+
+    def __init__(self, value: Value, what: str) -> None:
+        super().__init__(what)
+        self.value, self.what = value, what
+
+
+def known(x: Value) -> Array | None:
+    """The elements of a small value, if they are the same on every run."""
+    entries = current().contents.of(x)
+    return entries.astype(x.element.numpy) if entries is not None and is_concrete(entries) else None
+
+
+def static(x: Value, what: str) -> Array:
+    """The elements of a value that decides ranks or axes, such as a permutation. `what` names it in an error."""
+    entries = current().contents.of(x)
+    if entries is None or None in entries.flat:
+        raise NotStaticError(x, what)
+    settled = [settle(entry, x, what) if isinstance(entry, sizes.Polynomial) else entry for entry in entries.flat]
+    return np.array(settled, x.element.numpy).reshape(entries.shape)
+
+
+def settle(size: Size, source: Value, what: str) -> int:
+    """This run's value of a size of `source`, which a guard then holds fixed."""
+    builder = current()
+    if not builder.knows(size):
+        raise NotStaticError(source, what)
+    value = sizes.evaluate(size, builder.hints)
+    builder.decide_equal(size, value)
+    return value
+
+
+def static_ints(x: Value, what: str) -> list[int]:
+    return [int(entry) for entry in static(x, what).flat]
+
+
+def static_int(x: Value, what: str) -> int:
+    if x.size != 1:
+        fail("{} must be a scalar, but has shape {}", what, x.shape)
+    return static_ints(x, what)[0]
+
+
+def _define(x: Value, position: int, sign: int) -> Size:
+    builder = current()
+    key = (x, position, sign)
+    if key not in builder.defined_sizes:
+        name = builder.new_symbol()
+        scalar = convert(views.take(views.flatten(x), 0, position), Element.I64)
+        builder.add(p.DefineSize(name), [scalar if sign > 0 else apply("neg", scalar)])
+        builder.defined_sizes[key] = sizes.symbol(name)
+    return builder.defined_sizes[key]
+
+
+def _entries(x: Value, what: str) -> list[Size | None]:
+    count = settle(x.size, x, f"the length of {what}")
+    entries = current().contents.of(x)
+    return [None] * count if entries is None else list(entries.flat)
+
+
+def sizes_of(x: Value, what: str) -> list[Size]:
+    """The elements of a short integer value, flat. Those that depend on data become symbols, and may be negative."""
+    return [
+        _define(x, i, 1) - _define(x, i, -1) if entry is None else entry for i, entry in enumerate(_entries(x, what))
+    ]
+
+
+def size_of(x: Value) -> Size:
+    """An integer scalar that is known not to be negative."""
+    (entry,) = _entries(x, "a size")
+    return _define(x, 0, 1) if entry is None else entry
+
+
+def shape_of(x: Value, what: str = "the shape") -> list[Size]:
+    """As `sizes_of`, but a negative element is an error."""
+    shape: list[Size] = []
+    for position, (entry, size) in enumerate(zip(_entries(x, what), sizes_of(x, what))):
+        require_nonnegative(size, "Dimension {} of {} must be >= 0, but is {}", position, what, size)
+        shape.append(_define(x, position, 1) if entry is None else size)
+    return shape

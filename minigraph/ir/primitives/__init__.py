@@ -1,0 +1,39 @@
+"""The primitives: all that the compiler's passes and back ends need to know."""
+
+from minigraph.ir.primitives.arithmetic import Bitcast, Contract, Convert, Map, Reduce, Scan, Sort
+from minigraph.ir.primitives.control import Check, DefineSize, HostCall, If, Require, While
+from minigraph.ir.primitives.indexing import Gather, OverlapAdd, Scatter, UpdateSlice
+from minigraph.ir.primitives.sources import Constant, Dim, Iota, RandomBits
+from minigraph.ir.primitives.views import Broadcast, Concat, Pad, Reshape, Slice, Transpose, View, Window
+
+__all__ = [
+    "Bitcast",
+    "Broadcast",
+    "Check",
+    "Concat",
+    "Constant",
+    "Contract",
+    "Convert",
+    "DefineSize",
+    "Dim",
+    "Gather",
+    "HostCall",
+    "If",
+    "Iota",
+    "Map",
+    "OverlapAdd",
+    "Pad",
+    "RandomBits",
+    "Reduce",
+    "Require",
+    "Reshape",
+    "Scan",
+    "Scatter",
+    "Slice",
+    "Sort",
+    "Transpose",
+    "UpdateSlice",
+    "View",
+    "While",
+    "Window",
+]

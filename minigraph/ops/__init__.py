@@ -1,0 +1,1 @@
+"""The named ops, by family, with variables, gradients and control flow."""
