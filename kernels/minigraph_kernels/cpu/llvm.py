@@ -338,5 +338,7 @@ class Module:
 
     def text(self) -> str:
         # Without the two widths, AVX-512 targets split 512-bit vectors in half.
-        attributes = 'attributes #0 = { nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512" }'
+        widths = '"min-legal-vector-width"="512" "prefer-vector-width"="512"'
+        # A frame of many pages must touch each in turn, or it could step over the guard page into other memory.
+        attributes = f'attributes #0 = {{ nounwind {widths} "probe-stack"="inline-asm" }}'
         return "\n".join([*self._declarations, *self._definitions, attributes, ""])
