@@ -13,12 +13,12 @@ from minigraph.ir.prim.checks import StepFailure
 from minigraph.ir.scalars import Array
 from minigraph_kernels import sizes
 
-Host: TypeAlias = Callable[[str, list[Array]], Sequence[Array]]
-"""Performs a `host_call`, given its target and operands."""
+Host: TypeAlias = Callable[[p.HostCall, list[Array]], Sequence[Array]]
+"""Performs a `host_call` on its operands."""
 
 
-def _no_host(target: str, operands: list[Array]) -> Sequence[Array]:
-    raise ValueError(f"The program calls {target!r} on the host, but `evaluate` was given no host.")
+def _no_host(call: p.HostCall, operands: list[Array]) -> Sequence[Array]:
+    raise ValueError(f"The program calls {call.target!r} on the host, but `evaluate` was given no host.")
 
 
 def evaluate(program: Program, arguments: Sequence[Array], host: Host = _no_host) -> list[Array]:
@@ -81,7 +81,7 @@ class _Evaluator:
                     self._bind(primitive, carried)
                 return carried
             case p.HostCall():
-                return self._bind(primitive, self.host(primitive.target, operands))
+                return self._bind(primitive, self.host(primitive, operands))
             case _:
                 results = (map_sizes(primitive, self._size) if self.symbols else primitive).evaluate(*operands)
                 return [results] if isinstance(results, np.ndarray) else results

@@ -23,7 +23,7 @@ class NotStaticError(Exception):
 
     def __init__(self, value: Value, what: str) -> None:
         super().__init__(what)
-        self.value, self.what = value, what
+        self.value, self.what, self.origin = value, what, current().origin
 
 
 def known(x: Value) -> Array | None:

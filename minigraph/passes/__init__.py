@@ -1,0 +1,31 @@
+"""The compiler's passes, and the pipeline that a session runs them in."""
+
+from minigraph.passes.base import GraphPass, Pass, ProgramPass
+from minigraph.passes.graph import GraphOp, Output, StepGraph, splice
+from minigraph.passes.insert_ema import InsertEma
+from minigraph.passes.lower import Lower, StepSignature
+from minigraph.passes.name import Name
+from minigraph.passes.order import Order
+from minigraph.passes.pipeline import Pipeline, default_pipeline, reference_pipeline
+from minigraph.passes.place import Place
+from minigraph.passes.prune import Prune
+
+__all__ = [
+    "GraphOp",
+    "GraphPass",
+    "InsertEma",
+    "Lower",
+    "Name",
+    "Order",
+    "Output",
+    "Pass",
+    "Pipeline",
+    "Place",
+    "ProgramPass",
+    "Prune",
+    "StepGraph",
+    "StepSignature",
+    "default_pipeline",
+    "reference_pipeline",
+    "splice",
+]

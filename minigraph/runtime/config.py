@@ -1,0 +1,67 @@
+"""What a session takes from its `ConfigProto`, and the process's logical devices."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from minigraph.framework import errors
+
+
+@dataclass
+class LogicalCpus:
+    """How many CPU devices a session has when its config does not say."""
+
+    count: int | None = None
+    is_fixed: bool = False
+    """Set by the first session, since earlier sessions could not follow a change."""
+
+
+logical_cpus = LogicalCpus()
+
+
+@dataclass(frozen=True)
+class SessionSettings:
+    threads: int
+    """0 for as many as the process has CPUs."""
+    devices: tuple[str, ...]
+    allow_soft_placement: bool
+    log_device_placement: bool
+
+
+def _expect_message(value: Any, name: str, argument: str) -> None:
+    if getattr(getattr(value, "DESCRIPTOR", None), "name", None) != name:
+        raise TypeError(f"{argument} must be a tf.{name}, but got {type(value)}")
+
+
+def _refuse(what: str) -> None:
+    raise errors.UnimplementedError(None, None, f"minigraph does not support {what}.")
+
+
+def read_config(config: Any) -> SessionSettings:
+    logical_cpus.is_fixed = True
+    cpus = logical_cpus.count or 1
+    if config is None:
+        return SessionSettings(0, _cpu_names(cpus), False, False)
+    _expect_message(config, "ConfigProto", "config")
+    if config.operation_timeout_in_ms:
+        _refuse("ConfigProto.operation_timeout_in_ms")
+    cpus = config.device_count.get("CPU", cpus)
+    if cpus < 1:
+        raise errors.InvalidArgumentError(None, None, "A session needs a CPU, but device_count allows none.")
+    threads = max(config.intra_op_parallelism_threads, 0)
+    return SessionSettings(threads, _cpu_names(cpus), config.allow_soft_placement, config.log_device_placement)
+
+
+def _cpu_names(count: int) -> tuple[str, ...]:
+    return tuple(f"/job:localhost/replica:0/task:0/device:CPU:{index}" for index in range(count))
+
+
+def check_run_options(options: Any, run_metadata: Any) -> None:
+    if run_metadata is not None:
+        _expect_message(run_metadata, "RunMetadata", "run_metadata")
+    if options is not None:
+        _expect_message(options, "RunOptions", "options")
+        for field in ("trace_level", "timeout_in_ms", "output_partition_graphs"):
+            if getattr(options, field):
+                _refuse(f"RunOptions.{field}")

@@ -1,0 +1,96 @@
+"""Runs the ops of a step that are written in Python."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from minigraph.framework import dtypes, errors
+from minigraph.framework.arrays import to_array
+from minigraph.framework.dtypes import DType
+from minigraph.ir import Type, sizes
+from minigraph.ir.prim import StepFailure
+from minigraph.ir.primitives import HostCall
+from minigraph.ir.scalars import Array
+from minigraph.ops.core import OPS
+from minigraph.ops.core.declaration import HostOpDef
+from minigraph.ops.core.lowering import BOX
+from minigraph.passes import GraphOp, StepGraph
+from minigraph.runtime.storage import Claim, Storage
+
+
+@dataclass(eq=False)
+class Box:
+    """The one element of a value that stands for an array of unknown rank."""
+
+    array: Array
+
+
+def unboxed(array: Array) -> Array:
+    if array.shape == () and array.dtype == object and isinstance(box := array[()], Box):
+        return box.array
+    return array
+
+
+class Host:
+    """Serves the host calls of one run of a step."""
+
+    def __init__(self, graph: StepGraph, storage: Storage, claim: Claim) -> None:
+        self._graph, self._storage, self._claim = graph, storage, claim
+
+    def __call__(self, call: HostCall, operands: Sequence[Array]) -> list[Array]:
+        op = self._graph.find(call.target)
+        definition = OPS[op.type]
+        assert isinstance(definition, HostOpDef)
+        arrays = [unboxed(operand) for operand in operands]
+        if definition.blocks:
+            arrays = [array.copy() for array in arrays]
+            self._storage.release(self._claim)
+        try:
+            results = definition.run(arrays, op.attrs)
+        except errors.OpError as error:
+            if error.op is not None:
+                raise
+            raise StepFailure(
+                errors.exception_type_from_error_code(error.error_code).__name__, error.message, op.origin or (op.name,)
+            ) from error.__cause__
+        finally:
+            if definition.blocks:
+                self._storage.acquire(self._claim)
+        if len(results) != len(op.outputs):
+            raise _mismatch(op, f"{op.type} returned {len(results)} values, but {len(op.outputs)} were expected.")
+        return [_checked(op, position, result, call.types[position]) for position, result in enumerate(results)]
+
+
+def _mismatch(op: GraphOp, message: str) -> StepFailure:
+    return StepFailure("InvalidArgumentError", message, op.origin or (op.name,))
+
+
+def _as_array(result: Any, dtype: DType) -> Array:
+    array = np.asarray(result, object if dtype is dtypes.string and isinstance(result, str | bytes) else None)
+    return to_array(array, dtypes.string) if array.dtype.kind in "OSU" else array
+
+
+def _checked(op: GraphOp, position: int, result: Any, type: Type) -> Array:
+    """Native code trusts a result's type, so nothing else may get through."""
+    dtype, shape = op.outputs[position]
+    what = f"Value {position} returned by {op.type}"
+    try:
+        array = _as_array(result, dtype)
+    except (TypeError, ValueError) as error:
+        raise _mismatch(op, f"{what} is not a tensor: {error}") from None
+    if array.dtype != dtype.numpy_dtype:
+        raise _mismatch(op, f"{what} is {array.dtype}, but {dtype.name} was expected.")
+    if type == BOX and shape.rank is None:
+        box = np.empty((), object)
+        box[()] = Box(array)
+        return box
+    fits = array.ndim == type.rank and all(
+        isinstance(size, sizes.Polynomial) or size == extent for size, extent in zip(type.shape, array.shape)
+    )
+    if not fits:
+        raise _mismatch(op, f"{what} has shape {array.shape}, but the graph says {shape}.")
+    return array

@@ -1,0 +1,159 @@
+"""Everything a session keeps for one set of fetches and feeds: its graph, and a step for each kind of input seen."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from minigraph.ir import Element, Type, Value, prim
+from minigraph.ir.scalars import Array
+from minigraph.ops.core import OPS, State
+from minigraph.ops.core.declaration import HostOpDef
+from minigraph.passes import StepGraph, StepSignature
+from minigraph.runtime.compiler import Compiler
+from minigraph.runtime.steps import Step
+from minigraph.runtime.storage import Claim
+from minigraph.runtime.variants import Coverage, Shapes, generalize
+
+_MOST_VERSIONS = 32
+_MOST_REMEMBERED_SHAPES = 1024
+
+# Ops that only move values about. Compiling a step of these alone would cost more than it could ever save.
+_PLAIN_TYPES = frozenset(
+    {"Assign", "AssignVariableOp", "Const", "Identity", "IdentityN", "IsVariableInitialized", "NoOp", "Placeholder"}
+    | {"PlaceholderWithDefault", "ReadVariableOp", "VarHandleOp", "VarIsInitializedOp", "Variable", "VariableV2"}
+)
+
+
+def is_worth_compiling(graph: StepGraph) -> bool:
+    """False if the step only initializes, restores, saves, reads or assigns."""
+    initializing: set[str] = set()
+    for op in reversed(list(graph.ops.values())):
+        if op.attrs.get("_is_initializer") or op.name in initializing:
+            initializing.update(graph.dependencies(op))
+        elif op.type not in _PLAIN_TYPES and not isinstance(OPS.get(op.type), HostOpDef):
+            return True
+    return False
+
+
+@dataclass
+class _Family:
+    """The versions of a step for inputs that differ in nothing but sizes."""
+
+    history: list[Shapes] = field(default_factory=list)
+    versions: list[tuple[Coverage, Step]] = field(default_factory=list)
+
+
+class Plan:
+    def __init__(self, compiler: Compiler, graph: StepGraph) -> None:
+        self.graph = graph
+        self.is_compiled = compiler.emits and is_worth_compiling(graph)
+        self._compiler = compiler
+        self._storage = compiler.storage
+        self._states: dict[str, State] = {}
+        for op in graph.every_op():
+            if op.type in OPS and (declare := OPS[op.type].state):
+                state = declare(op.name, op.attrs)
+                self._states[state.key] = state
+        self._constant_feeds: set[str] = set()
+        self._families: dict[Hashable, _Family] = {}
+        self._recent: dict[Hashable, Step] = {}
+        self._recent_layout = -1
+        self._lock = threading.RLock()
+
+    def run(self, feeds: Mapping[str, Array]) -> tuple[Step, list[Any]]:
+        storage = self._storage
+        while True:
+            layout = storage.layout
+            step = self._step(feeds)
+            claim = Claim(step.uses, step.writes)
+            try:
+                storage.acquire(claim)
+                # While this call waited, another may have changed the shapes that the step was chosen for.
+                if storage.layout == layout:
+                    return step, step.run(feeds, claim)
+            finally:
+                storage.release(claim)
+
+    @property
+    def takes_any_values(self) -> bool:
+        """Whether the choice of a step depends on the feeds' shapes alone."""
+        return not self._constant_feeds
+
+    def _step(self, feeds: Mapping[str, Array]) -> Step:
+        key = (*[feeds[name].shape for name in sorted(feeds)], self._constant_values(feeds))
+        step = self._recent.get(key) if self._recent_layout == self._storage.layout else None
+        if step is None:
+            with self._lock:
+                self._create_state()
+                layout = self._storage.layout
+                if self._recent_layout != layout or len(self._recent) > _MOST_REMEMBERED_SHAPES:
+                    self._recent, self._recent_layout = {}, layout
+                step = self._find_or_build(feeds)
+                self._recent[(*key[:-1], self._constant_values(feeds))] = step
+        return step
+
+    def _constant_values(self, feeds: Mapping[str, Array]) -> Hashable:
+        return tuple(repr(feeds[name].tolist()) for name in sorted(self._constant_feeds))
+
+    def _create_state(self) -> None:
+        for key, state in self._states.items():
+            if state.initial and key not in self._storage.arrays:
+                self._storage.put(key, state.initial())
+
+    def _inputs(self, feeds: Mapping[str, Array]) -> tuple[dict[str, Array], Shapes, _Family]:
+        stored = {key: self._storage.arrays[key] for key in self._states if key in self._storage.arrays}
+        arrays = [*(feeds[str(feed)] for feed in self.graph.feeds), *stored.values()]
+        kind = (tuple(stored), tuple((array.ndim, array.dtype) for array in arrays), self._constant_values(feeds))
+        if kind not in self._families and len(self._families) >= _MOST_VERSIONS:
+            del self._families[next(iter(self._families))]
+        return stored, tuple(array.shape for array in arrays), self._families.setdefault(kind, _Family())
+
+    def signature(self, feeds: Mapping[str, Array]) -> StepSignature:
+        """What a step built now for these feeds would be lowered for."""
+        self._create_state()
+        stored, shapes, family = self._inputs(feeds)
+        general, hints = generalize([*family.history, shapes])
+        fed = {feed: feeds[str(feed)] for feed in self.graph.feeds}
+        types = [
+            Type(Element.of(array.dtype), shape) for array, shape in zip([*fed.values(), *stored.values()], general)
+        ]
+        constants = {feed: array.copy() for feed, array in fed.items() if str(feed) in self._constant_feeds}
+        return StepSignature(dict(zip(fed, types)), dict(zip(stored, types[len(fed) :])), hints, constants)
+
+    def _find_or_build(self, feeds: Mapping[str, Array]) -> Step:
+        while True:
+            _, shapes, family = self._inputs(feeds)
+            for coverage, step in family.versions:
+                if coverage.accepts(shapes):
+                    return step
+            signature = self.signature(feeds)
+            try:
+                step = self._compiler.build(self.graph, signature, self.is_compiled)
+            except prim.NotStaticError as error:
+                self.make_constant(error)
+                continue
+            general = [type.shape for type in (*signature.feeds.values(), *signature.stored.values())]
+            family.history.append(shapes)
+            family.versions = [*family.versions[1 - _MOST_VERSIONS :], (Coverage(general, step.guards), step)]
+            return step
+
+    def make_constant(self, error: prim.NotStaticError) -> None:
+        """From now on, compiles in the feeds that an axis or a rank turned out to depend on."""
+        names = {str(feed) for feed in self.graph.feeds} & _parameters_behind(error.value)
+        if names <= self._constant_feeds:
+            message = f"Cannot compile this step: {error.what} must follow from constants, shapes and feeds alone."
+            raise prim.StepFailure("UnimplementedError", message, error.origin) from None
+        self._constant_feeds |= names
+
+
+def _parameters_behind(value: Value) -> set[str | None]:
+    seen, pending = {value}, [value]
+    while pending:
+        node = pending.pop().node
+        fresh = set(node.inputs if node else ()) - seen
+        seen |= fresh
+        pending += fresh
+    return {each.name for each in seen if each.node is None}

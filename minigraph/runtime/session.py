@@ -1,0 +1,261 @@
+"""Sessions: they own the variables' values, and run steps of a graph."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import threading
+import weakref
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, Self
+
+from minigraph.framework import errors
+from minigraph.framework.defaults import default_session, get_default_graph
+from minigraph.framework.graph import Graph
+from minigraph.ir.prim import StepFailure
+from minigraph.passes import Pass, Pipeline, StepGraph, default_pipeline
+from minigraph.runtime.calls import Call, Request
+from minigraph.runtime.compiler import Compiler
+from minigraph.runtime.config import check_run_options, read_config
+from minigraph.runtime.feeds import flatten_feeds, is_simple_key
+from minigraph.runtime.fetches import flatten_fetches, is_single, rebuild
+from minigraph.runtime.plan import Plan
+from minigraph.runtime.storage import Storage
+
+_MOST_PLANS = 256
+_MOST_CALLS = 4096
+_NO_FEEDS: Mapping[Any, Any] = {}
+
+
+class DeviceAttributes(NamedTuple):
+    name: str
+    device_type: str
+
+
+class Session:
+    """Runs steps of a graph, each as one native call. Threads may share a session.
+
+    `passes` replaces the compiler's pipeline; see `minigraph.passes`.
+    """
+
+    def __init__(
+        self, target: str = "", graph: Graph | None = None, config: Any = None, *, passes: Iterable[Pass] | None = None
+    ) -> None:
+        if not isinstance(target, str | bytes):
+            raise TypeError(f"target must be a string, but got {type(target)}. Did you mean Session(config=...)?")
+        if target and target not in ("local", b"local"):
+            raise errors.NotFoundError(None, None, f"Sessions run in this process only, so there is no {target!r}.")
+        if graph is not None and not isinstance(graph, Graph):
+            raise TypeError(f"graph must be a tf.Graph, but got {type(graph)}")
+        self._graph = get_default_graph() if graph is None else graph
+        self._settings = read_config(config)
+        # Calls whose `quick` holds addresses of variables. No reference leads back to the session, so dropping it
+        # frees its memory at once.
+        self._quick_calls: weakref.WeakSet[Call] = weakref.WeakSet()
+        self._storage = Storage(_forgetter(self._quick_calls))
+        pipeline = default_pipeline() if passes is None else Pipeline(passes)
+        self._compiler = Compiler(pipeline, self._storage, self._settings.threads)
+        self._workspace = self._compiler.quick_workspace
+        self._calls: dict[Hashable, Call] = {}
+        self._plans: dict[Hashable, Plan] = {}
+        self._lock = threading.RLock()
+        self._closed = False
+        self._scopes: contextlib.ExitStack | None = None
+
+    @property
+    def graph(self) -> Graph:
+        return self._graph
+
+    @property
+    def graph_def(self) -> Any:
+        return self._graph.as_graph_def()
+
+    @property
+    def sess_str(self) -> str:
+        return ""
+
+    @property
+    def compile_count(self) -> int:
+        """How many native steps this session has built, those that it found in the disk cache included."""
+        return self._compiler.count
+
+    def list_devices(self) -> list[DeviceAttributes]:
+        return [DeviceAttributes(name, "CPU") for name in self._settings.devices]
+
+    def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
+        """Runs one step, and returns the values of `fetches`, nested as they are. An op gives None.
+
+        A fetch is a tensor, an op, a variable, `IndexedSlices`, or the name of a tensor or op. `feed_dict` gives values
+        that stand in for any tensors.
+        """
+        # This is the hot path: one lookup and one native call, which checks the feeds itself.
+        feeds = _NO_FEEDS if feed_dict is None else feed_dict
+        is_list = fetches.__class__ is list
+        try:
+            call = self._calls[(*fetches, None, *feeds) if is_list else (fetches, *feeds)]
+        except (KeyError, TypeError):
+            call = None
+        if call is None or options is not None or run_metadata is not None:
+            check_run_options(options, run_metadata)
+            return self._run_any(fetches, feeds)
+        results = call.quick(self._workspace, *feeds.values())
+        if results.__class__ is not list:
+            results = self._finish(call, feeds.values(), results)
+        return results if is_list else results[0]
+
+    def _run_any(self, fetches: Any, feeds: Any) -> Any:
+        if not isinstance(feeds, Mapping) and feeds:
+            raise TypeError(f"feed_dict must be a dictionary, but got {type(feeds)}")
+        feeds = feeds or _NO_FEEDS
+        if not all(map(is_simple_key, feeds)):
+            feeds = dict(flatten_feeds(feeds.items()))
+        flat = flatten_fetches(fetches)
+        key = (fetches, *feeds) if is_single(fetches) else (*flat, None, *feeds)
+        call = self._calls.get(key) if all(isinstance(fetch, Hashable) for fetch in flat) else None
+        if call is None:
+            call = self._prepare(key, flat, feeds)
+        return rebuild(fetches, iter(self._finish(call, feeds.values(), None)))
+
+    def _finish(self, call: Call, values: Iterable[Any], outcome: Any) -> list[Any]:
+        """Carries on where a quick run declined or failed."""
+        try:
+            if outcome is None:
+                arrays = call.request.convert(values)
+                outcome = call.quick(self._workspace, *arrays)
+                if outcome is None:
+                    self._check_open()
+                    return call.run(arrays)
+            if isinstance(outcome, list):
+                return outcome
+            raise outcome()
+        except StepFailure as failure:
+            raise self._public_error(failure) from failure.__cause__
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise RuntimeError("Attempted to use a closed Session.")
+
+    def _request(self, fetches: Iterable[Any], keys: Iterable[Any]) -> Request:
+        self._check_open()
+        if self._graph.version == 0:
+            raise RuntimeError("The Session graph is empty.  Add operations to the graph before calling run().")
+        return Request(self._graph, fetches, keys)
+
+    def _prepare(self, key: Hashable, fetches: Iterable[Any], keys: Iterable[Any]) -> Call:
+        request = self._request(fetches, keys)
+        with self._lock:
+            call = Call(request, self._plan(request), self._quick_calls.add)
+            if len(self._calls) >= _MOST_CALLS:
+                self._calls = {}
+            self._calls[key] = call
+        return call
+
+    def _step_graph(self, request: Request) -> StepGraph:
+        graph = StepGraph.of(self._graph, *request.canonical())
+        return graph.replace(devices=self._settings.devices, allow_soft_placement=self._settings.allow_soft_placement)
+
+    def _plan(self, request: Request) -> Plan:
+        key = request.canonical()
+        if key not in self._plans:
+            with self._public_errors():
+                *_, (_, graph) = self._compiler.graph_stages(self._step_graph(request))
+            if self._settings.log_device_placement:
+                sys.stderr.writelines(f"{op.name}: ({op.type}): {op.device}\n" for op in graph.ops.values())
+            self._plans[key] = plan = Plan(self._compiler, graph)
+            self._evict(plan.is_compiled)
+        return self._plans[key]
+
+    def _evict(self, is_compiled: bool) -> None:
+        """Compiled plans have a limit of their own, so that a stream of one-off assignments never pushes one out."""
+        alike = [key for key, plan in self._plans.items() if plan.is_compiled == is_compiled]
+        if len(alike) > _MOST_PLANS:
+            dropped = {self._plans.pop(key) for key in alike[: _MOST_PLANS // 4]}
+            self._calls = {key: call for key, call in self._calls.items() if call.plan not in dropped}
+
+    def _public_error(self, failure: StepFailure) -> Exception:
+        op = None
+        with contextlib.suppress(KeyError, IndexError):
+            op = self._graph.get_operation_by_name(failure.origin[0])
+        error: Exception = getattr(errors, failure.error)(None, op, failure.message)
+        return error
+
+    @contextlib.contextmanager
+    def _public_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except StepFailure as failure:
+            raise self._public_error(failure) from failure.__cause__
+
+    def make_callable(self, fetches: Any, feed_list: Any = None, accept_options: bool = False) -> Callable[..., Any]:
+        """A function that takes a value for each member of `feed_list`, and runs `fetches`."""
+        if feed_list is not None and not isinstance(feed_list, list | tuple):
+            raise TypeError("`feed_list` must be a list or tuple.")
+        keys = list(feed_list or ())
+        self._request(flatten_fetches(fetches), filter(is_simple_key, keys))
+
+        def run(*values: Any, **options: Any) -> Any:
+            if len(values) != len(keys) or (options and not accept_options):
+                raise TypeError(
+                    f"This callable takes {len(keys)} values" + ("." if accept_options else " and no options.")
+                )
+            return self.run(fetches, dict(zip(keys, values)), **options)
+
+        return run
+
+    def as_default(self) -> AbstractContextManager[Self]:
+        """A context in which `Tensor.eval` and `Operation.run` use this session. It does not close the session."""
+        return default_session(self)
+
+    def close(self) -> None:
+        """Frees the variables and the compiled steps."""
+        with self._lock:
+            self._closed = True
+            self._calls, self._plans = {}, {}
+            self._storage.clear()
+
+    def _become_default(self, graph_too: bool) -> None:
+        self._scopes = contextlib.ExitStack()
+        if graph_too:
+            self._scopes.enter_context(self._graph.as_default())
+        self._scopes.enter_context(self.as_default())
+
+    def _stop_being_default(self) -> None:
+        scopes, self._scopes = self._scopes, None
+        if scopes:
+            scopes.close()
+
+    def __enter__(self) -> Self:
+        if self._scopes is not None:
+            raise RuntimeError(
+                "Session context managers are not re-entrant. Use `Session.as_default()` to enter again."
+            )
+        self._become_default(graph_too=True)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stop_being_default()
+        self.close()
+
+
+def _forgetter(calls: weakref.WeakSet[Call]) -> Callable[[], None]:
+    def forget_addresses() -> None:
+        while calls:
+            with contextlib.suppress(KeyError):
+                calls.pop().forget_step()
+
+    return forget_addresses
+
+
+class InteractiveSession(Session):
+    """A session that is the default one from its creation until it is closed."""
+
+    def __init__(
+        self, target: str = "", graph: Graph | None = None, config: Any = None, *, passes: Iterable[Pass] | None = None
+    ) -> None:
+        super().__init__(target, graph, config, passes=passes)
+        self._become_default(graph_too=graph is not None)
+
+    def close(self) -> None:
+        super().close()
+        self._stop_being_default()

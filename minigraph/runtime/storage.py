@@ -1,0 +1,103 @@
+"""Where a session keeps its variables, and how overlapping calls take turns with them."""
+
+from __future__ import annotations
+
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from minigraph.ir.scalars import Array
+
+_ALIGNMENT = 64
+
+
+def aligned_copy(array: Array) -> Array:
+    """A contiguous copy that starts on a cache line, so that no vector access straddles two."""
+    if array.dtype == object:
+        return array.copy()
+    raw = np.empty(array.nbytes + _ALIGNMENT, np.uint8)
+    start = -raw.ctypes.data % _ALIGNMENT
+    copy: Array = np.ndarray(array.shape, array.dtype, raw, start)
+    copy[...] = array
+    return copy
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Claim:
+    """The variables that one call uses, and those of them that it writes."""
+
+    uses: frozenset[str]
+    writes: frozenset[str]
+
+    def conflicts_with(self, other: Claim) -> bool:
+        return not (self.writes.isdisjoint(other.uses) and self.uses.isdisjoint(other.writes))
+
+
+class Storage:
+    """Arrays by key. An array stays where it is until its shape changes, so compiled steps can hold its address."""
+
+    def __init__(self, on_move: Callable[[], None]) -> None:
+        self.arrays: dict[str, Array] = {}
+        self.layout = 0
+        """Grows whenever an array appears or moves."""
+        self.busy = np.zeros(1, np.int64)
+        """Nonzero while there are claims. A step that holds the GIL throughout needs no claim if this is zero."""
+        self._on_move = on_move
+        self._reset_claims()
+        _ALL.add(self)
+
+    def _reset_claims(self) -> None:
+        self._claims: list[Claim] = []
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
+        self.busy[0] = 0
+
+    def put(self, key: str, value: Array) -> None:
+        old = self.arrays.get(key)
+        if old is not None and (old.shape, old.dtype) == (value.shape, value.dtype):
+            old[...] = value
+        else:
+            self.arrays[key] = aligned_copy(value)
+            self._moved()
+
+    def clear(self) -> None:
+        self.arrays = {}
+        self._moved()
+
+    def _moved(self) -> None:
+        self.layout += 1
+        self._on_move()
+
+    def acquire(self, claim: Claim) -> None:
+        """Waits for each earlier claim that conflicts, so nobody starves. Call `release` even if this raises."""
+        with self._lock:
+            self._claims.append(claim)
+            self.busy[0] = 1
+            while self._claims[0] is not claim and any(
+                map(claim.conflicts_with, self._claims[: self._claims.index(claim)])
+            ):
+                self._changed.wait()
+
+    def release(self, claim: Claim) -> None:
+        with self._lock:
+            if claim in self._claims:
+                self._claims.remove(claim)
+            if self._claims:
+                self._changed.notify_all()
+            else:
+                self.busy[0] = 0
+
+
+_ALL: weakref.WeakSet[Storage] = weakref.WeakSet()
+
+
+def _forget_other_threads() -> None:
+    for storage in _ALL:
+        storage._reset_claims()
+
+
+os.register_at_fork(after_in_child=_forget_other_threads)
