@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from minigraph.framework import hooks
@@ -25,6 +25,8 @@ class Operation:
     """Internal. The sorted names of the ops whose device this one must share."""
     gradient_type: str
     """Internal. The type under which to look up this op's gradient."""
+    custom_gradient: Callable[..., Any] | None = None
+    """Internal. The gradient function of this op alone, which goes before that of its type."""
     location: Location
     """Internal. The user's line that made this op."""
 

@@ -74,6 +74,9 @@ def _identity_gradient(op: Operation, grad: Tensor) -> Tensor:
     return grad
 
 
+_identity_gradient.accepts_slices = True  # type: ignore[attr-defined]
+
+
 def identity(input: Any, name: str | None = None) -> Tensor:
     """The same value as a new tensor, which takes on the current device and control dependencies."""
     return _identity(input, name)

@@ -1,1 +1,18 @@
-__all__: list[str] = []
+"""Differentiation of graphs."""
+
+from minigraph.ops.autodiff.custom import custom_gradient
+from minigraph.ops.autodiff.derivatives import AggregationMethod, UnconnectedGradients, gradients
+from minigraph.ops.autodiff.gating import gate as tuple
+from minigraph.ops.autodiff.gating import with_dependencies as with_dependencies
+from minigraph.ops.core import NoGradient, NotDifferentiable, RegisterGradient
+
+__all__ = [
+    "AggregationMethod",
+    "NoGradient",
+    "NotDifferentiable",
+    "RegisterGradient",
+    "UnconnectedGradients",
+    "custom_gradient",
+    "gradients",
+    "tuple",
+]

@@ -1,0 +1,91 @@
+"""`gradients` and `hessians`."""
+
+from __future__ import annotations
+
+import enum
+from typing import Any
+
+from minigraph.framework import dtypes
+from minigraph.framework.conversion import convert, convert_to_tensor_or_indexed_slices
+from minigraph.framework.scopes import name_scope
+from minigraph.framework.tensor import Tensor
+from minigraph.ops import arrays
+from minigraph.ops.autodiff.sums import Gradient
+from minigraph.ops.autodiff.walker import Walker
+from minigraph.ops.basic import identity
+
+
+class UnconnectedGradients(enum.Enum):
+    """What the gradient is for a tensor that the targets do not depend on."""
+
+    NONE = "none"
+    ZERO = "zero"
+
+
+class AggregationMethod:
+    """Hints on how to add the terms of a gradient. All give the same program, since the compiler fuses sums."""
+
+    ADD_N = 0
+    DEFAULT = ADD_N
+    EXPERIMENTAL_TREE = 1
+    EXPERIMENTAL_ACCUMULATE_N = 2
+
+
+def _as_list(values: Any) -> list[Any]:
+    return list(values) if isinstance(values, list | tuple) else [values]
+
+
+def source_tensor(x: Any) -> Tensor:
+    """The tensor that every use of `x` leads back to: for a variable, its reference or handle."""
+    storage = getattr(x, "storage", None)
+    return storage if isinstance(storage, Tensor) else convert(x, name="x")
+
+
+def _seed(y: Tensor, given: Any, position: int) -> Gradient:
+    name = f"grad_ys_{position}"
+    if given is None:
+        if y.dtype.is_complex:
+            raise TypeError(f"Gradients of complex tensors must set grad_ys (y.dtype = {y.dtype!r})")
+        ones: Tensor = arrays.fill(arrays.shape(y), convert(1, y.dtype.base_dtype, name))
+        ones.set_shape(y.shape)
+        return ones
+    seed = convert_to_tensor_or_indexed_slices(given, name="grad_y")
+    if y.dtype is not dtypes.resource and seed.dtype.base_dtype is not y.dtype.base_dtype:
+        raise TypeError(f"Gradient type {seed.dtype.name} does not match the type {y.dtype.name} of {y.name}.")
+    return identity(seed, name) if isinstance(seed, Tensor) else seed
+
+
+def gradients(
+    ys: Any,
+    xs: Any,
+    grad_ys: Any = None,
+    name: str = "gradients",
+    colocate_gradients_with_ops: bool = False,
+    gate_gradients: bool = False,
+    aggregation_method: int | None = None,
+    stop_gradients: Any = None,
+    unconnected_gradients: UnconnectedGradients | str = UnconnectedGradients.NONE,
+) -> list[Any]:
+    """The derivative of the sum of `ys`, weighted by `grad_ys`, with respect to each of `xs`.
+
+    Each is a tensor, `IndexedSlices`, or None if `ys` do not depend on it. `stop_gradients` count as constants.
+    """
+    if aggregation_method not in (None, 0, 1, 2):
+        raise ValueError(f"Invalid aggregation_method specified {aggregation_method}.")
+    try:
+        unconnected = UnconnectedGradients(unconnected_gradients)
+    except ValueError:
+        raise ValueError(f"Unknown value for unconnected_gradients: {unconnected_gradients!r}") from None
+    ys, xs = _as_list(ys), _as_list(xs)
+    grad_ys = [None] * len(ys) if grad_ys is None else _as_list(grad_ys)
+    if len(grad_ys) != len(ys):
+        raise ValueError(f"Passed {len(grad_ys)} grad_ys for {len(ys)} ys")
+    stops = [] if stop_gradients is None else _as_list(stop_gradients)
+    with name_scope(name, "gradients", [*ys, *xs, *stops, *grad_ys]):
+        targets = [convert(y, name="y") for y in ys]
+        seeds = [(y, _seed(y, given, position)) for position, (y, given) in enumerate(zip(targets, grad_ys))]
+        walker = Walker({source_tensor(x).op for x in stops}, colocate_gradients_with_ops, bool(gate_gradients))
+        found = walker.backpropagate(seeds, [source_tensor(x) for x in xs])
+    if unconnected is UnconnectedGradients.ZERO:
+        return [arrays.zeros_like(x) if gradient is None else gradient for x, gradient in zip(xs, found)]
+    return found

@@ -1,0 +1,39 @@
+"""Adds up gradients, which are tensors or indexed slices."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from minigraph.framework import dtypes
+from minigraph.framework.indexed_slices import IndexedSlices
+from minigraph.framework.tensor import Tensor
+from minigraph.ops import arrays, maths
+
+Gradient: TypeAlias = Tensor | IndexedSlices
+
+
+def as_slices(gradient: Gradient) -> IndexedSlices:
+    """A dense gradient becomes the slices that list every row."""
+    if isinstance(gradient, IndexedSlices):
+        return gradient
+    shape = arrays.shape(gradient)
+    return IndexedSlices(gradient, maths.range(shape[0]), shape)
+
+
+def add_gradients(terms: Sequence[Gradient]) -> Gradient:
+    """The sum is sparse if any term is, since optimizers treat the two kinds differently."""
+    if len(terms) == 1:
+        return terms[0]
+    dense = [term for term in terms if isinstance(term, Tensor)]
+    sparse = [term for term in terms if isinstance(term, IndexedSlices)]
+    if dense:
+        total: Tensor = maths.add_n(dense) if len(dense) > 1 else dense[0]
+        if not sparse:
+            return total
+        sparse.append(as_slices(total))
+    indices = [term.indices for term in sparse]
+    if len({each.dtype.base_dtype for each in indices}) > 1:
+        indices = [maths.cast(each, dtypes.int64) for each in indices]
+    dense_shape = next((term.dense_shape for term in sparse if term.dense_shape is not None), None)
+    return IndexedSlices(arrays.concat([term.values for term in sparse], 0), arrays.concat(indices, 0), dense_shape)
