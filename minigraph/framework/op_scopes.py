@@ -113,6 +113,10 @@ class OpScopes(ABC):
         """Makes new ops run after `control_inputs`. `None` hides the outer scopes."""
         return self._control_scope(None if control_inputs is None else [*map(self._as_operation, control_inputs)])
 
+    def current_control_inputs(self) -> list[Operation]:
+        """Internal. The ops that a new op must run after, whether or not one of its inputs already does."""
+        return [op for scope in self._stacks().controls for op in scope.control_inputs]
+
     @contextmanager
     def _control_scope(self, ops: list[Operation] | None) -> Iterator[None]:
         stacks = self._stacks()
