@@ -52,6 +52,8 @@ class Serialization(Protocol):
 
     def shape_proto(self, shape: TensorShape) -> Any: ...
 
+    def message(self, type_name: str, fields: dict[str, Any]) -> Any: ...
+
 
 operators: dict[str, Callable[..., Tensor]] = {}
 """The functions behind Python's operators, by the method's name without underscores: "add", "lt", "getitem"."""

@@ -56,6 +56,8 @@ class Slot(Deferred):
         self.stored = stored
         """The parameter that holds its value from before the step, if it had one."""
         self.value: Value | Boxed | None = stored
+        self.declared_shape = TensorShape(None)
+        """What the graph says of a variable's shape."""
 
     @property
     def is_initialized(self) -> bool:
