@@ -9,6 +9,7 @@ from minigraph.ops.maths import *
 from minigraph.ops.nn import *
 from minigraph.ops.random import *
 from minigraph.ops.state import *
+from minigraph.ops.training import *
 from minigraph.runtime import *
 
 __version__ = "0.1.0"
