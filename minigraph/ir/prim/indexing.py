@@ -17,16 +17,18 @@ from minigraph_kernels.elements import Element
 from minigraph_kernels.sizes import Size
 
 
-def check_indices(indices: Value, bound: Size, name: str = "indices") -> None:
-    """Ends the step, naming the first culprit, unless every index is in `[0, bound)`."""
+def check_indices(
+    indices: Value, bound: Size, name: str = "indices", problem: str = "is not in", allows_negative: bool = False
+) -> None:
+    """Ends the step, naming the first culprit, unless every index is in `[0, bound)`, or negative if that may be."""
     if indices.size == 0:
         return
     flat = convert(views.flatten(indices), Element.I64)
-    is_valid = (flat >= 0) & (flat < bound)
+    is_valid = flat < bound if allows_negative else (flat >= 0) & (flat < bound)
     first = reduce("min", elementwise.select(is_valid, Element.I64.identity("min"), iota(flat.shape)), [0])
     position = [elementwise.rem(first / stride, size) for size, stride in zip(indices.shape, _strides(indices))]
     culprit = reduce("add", elementwise.select(elementwise.eq(iota(flat.shape), first), flat, 0), [0])
-    message = escape(name) + "{} = {} is not in [0, {})"
+    message = escape(name) + "{} = {} " + escape(problem) + " [0, {})"
     check(is_valid, message, position or "", culprit, bound)
 
 
