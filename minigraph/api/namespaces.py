@@ -18,7 +18,7 @@ _LAZY_NAMES = {
         "minigraph.formats.protos",
     ),
 }
-_ELSEWHERE = {name: f"minigraph.framework.{name}" for name in ("dtypes", "errors", "nest")}
+_ELSEWHERE = {name: f"minigraph.framework.{name}" for name in ("errors", "nest")}
 _OWN_PLACE = ("ir", "passes")
 
 

@@ -1,6 +1,7 @@
 """What a graph is: graphs, ops, tensors, types, shapes, scopes, devices and errors."""
 
-from minigraph.framework import dtypes, errors, nest
+from minigraph.framework import dtypes as dtypes
+from minigraph.framework import errors, nest
 from minigraph.framework.collections import (
     GraphKeys,
     add_to_collection,
@@ -78,7 +79,6 @@ __all__ = [
     "dimension_at_index",
     "dimension_value",
     "double",
-    "dtypes",
     "errors",
     "executing_eagerly",
     "float16",

@@ -1,0 +1,17 @@
+"""What whole groups of elementwise ops share."""
+
+from collections.abc import Callable
+
+from minigraph.ir import Value, prim
+from minigraph.ops.core import FLOATING, NUMERIC, broadcasting, unchanged
+from minigraph.ops.core.declaration import Options
+
+UNARY: Options = {"dtypes": NUMERIC, "shape": unchanged}
+BINARY: Options = {"dtypes": NUMERIC, "shape": broadcasting}
+FLOAT_UNARY: Options = {"dtypes": FLOATING, "shape": unchanged}
+FLOAT_BINARY: Options = {"dtypes": FLOATING, "shape": broadcasting}
+
+
+def widened(function: Callable[..., Value], *operands: Value) -> Value:
+    """Applies a function of several steps so that a narrow float is rounded only once."""
+    return prim.convert(function(*map(prim.widen, operands)), operands[0].element)
