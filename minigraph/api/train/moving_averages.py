@@ -7,8 +7,6 @@ import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import ml_dtypes
-
 from minigraph.api.train import slots
 from minigraph.framework import (
     DType,
@@ -31,6 +29,8 @@ from minigraph.framework.location import user_location
 from minigraph.ops import maths, random, state
 from minigraph.ops.core import OPS, constant_value
 from minigraph.ops.training import averages
+
+_SPACING_ABOVE_ONE = {dtypes.float16: 2**-10, dtypes.bfloat16: 2**-7}
 
 
 def assign_moving_average(
@@ -90,9 +90,9 @@ def _numbered(name: str) -> Iterable[str]:
 
 
 def _warn_if_stuck(name: str, dtype: DType, rate: Tensor) -> None:
-    if dtype not in (dtypes.float16, dtypes.bfloat16):
+    if dtype not in _SPACING_ABOVE_ONE:
         return
-    known, spacing = constant_value(rate), float(ml_dtypes.finfo(dtype.numpy_dtype).eps)
+    known, spacing = constant_value(rate), _SPACING_ABOVE_ONE[dtype]
     if known is not None and known.size == 1 and 0 < known.item() < spacing:
         message = (
             f"The moving average '{name}' cannot move: with a decay of {1 - known.item():.6g}, {dtype.name} rounds its "
@@ -156,7 +156,7 @@ class ExponentialMovingAverage:
         return average
 
     def _rate(self) -> Tensor:
-        decay = convert_to_tensor(self._decay, name="decay")
+        decay = convert_to_tensor(float(self._decay) if isinstance(self._decay, int) else self._decay, name="decay")
         if self._num_updates is not None:
             count = maths.cast(self._num_updates, decay.dtype.base_dtype, name="num_updates")
             decay = maths.minimum(decay, (1.0 + count) / (10.0 + count))

@@ -58,7 +58,7 @@ def natural_exp_decay(
     name: str | None = None,
 ) -> Tensor:
     """`learning_rate * exp(-decay_rate * global_step / decay_steps)`. With `staircase`, the ratio is rounded down."""
-    factor = maths.exp(maths.negative(convert_to_tensor(decay_rate, preferred_dtype=dtypes.float32)))
+    factor = maths.exp(maths.negative(decay_rate))
     return exponential_decay(learning_rate, global_step, decay_steps, factor, staircase, name)
 
 
@@ -176,7 +176,7 @@ def noisy_linear_cosine_decay(
 
 
 def piecewise_constant(x: Any, boundaries: Sequence[Any], values: Sequence[Any], name: str | None = None) -> Tensor:
-    """The value that goes with the first of the rising `boundaries` that `x` does not exceed, or else the last value."""
+    """The value for the first of the rising `boundaries` that `x` does not exceed, or else the last value."""
     if len(boundaries) != len(values) - 1:
         raise ValueError("The length of boundaries should be 1 less than the length of values")
     with name_scope(name, "PiecewiseConstant", [x, *boundaries, *values]):
