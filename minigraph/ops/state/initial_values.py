@@ -91,6 +91,7 @@ def _guard_resource_read(op: Operation, inputs: Sequence[Tensor]) -> Sequence[Te
 def guard_reads(initial_value: Tensor) -> Tensor:
     """The same computation, with each read of a variable replaced by that variable's `initialized_value`."""
     guarded: dict[Operation, Sequence[Tensor]] = {}
+    waits_for: dict[Operation, dict[Operation, None]] = {}
     pending = [initial_value.op]
 
     def replacement(tensor: Tensor) -> Tensor:
@@ -106,7 +107,9 @@ def guard_reads(initial_value: Tensor) -> Tensor:
                 pending += missing
             else:
                 # A ref variable is read where its consumer runs, so the new read waits for what the consumer did.
-                with control_dependencies(top.control_inputs):
+                inherited = [control for x in top.inputs for control in waits_for.get(x.op, x.op.control_inputs)]
+                waits_for[top] = dict.fromkeys([*top.control_inputs, *inherited])
+                with control_dependencies(waits_for[top]):
                     inputs = [replacement(x) for x in top.inputs]
                     guarded[top] = _guard_resource_read(top, inputs) if is_read else _copy(top, inputs)
         return replacement(initial_value)

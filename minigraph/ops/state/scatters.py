@@ -20,11 +20,11 @@ from minigraph.ops.state.storage import require_element, stored_shape
 _INDICES = index_type("Tindices")
 
 
-def _divide(x: Value, places: list[Value], updates: Value) -> Value:
+def _divide(x: Value, indices: Value, updates: Value) -> Value:
     """Division is no combiner, so each element is divided once, by the product of its divisors in a wide type."""
 
     def product(element: Element) -> Value:
-        return prim.scatter("mul", prim.full(x.shape, 1, element), places, prim.convert(updates, element))
+        return prim.scatter("mul", prim.full(x.shape, 1, element), [indices], prim.convert(updates, element))
 
     if x.element.is_float:
         return prim.convert(prim.convert(x, Element.F64) / product(Element.F64), x.element)
@@ -34,13 +34,8 @@ def _divide(x: Value, places: list[Value], updates: Value) -> Value:
     return prim.convert(prim.select(has_wrapped, 0, prim.convert(x, wide) / product(wide)), x.element)
 
 
-def _combine(kind: str, x: Value, places: list[Value], updates: Value) -> Value:
-    if kind == "Div":
-        return _divide(x, places, updates)
-    if kind == "Update":
-        return prim.scatter("replace", x, places, updates)
-    function, updates = ("add", -updates) if kind == "Sub" else (kind.lower(), updates)
-    return prim.scatter(function, x, places, updates)
+def _as_combiner(kind: str, updates: Value) -> tuple[str, Value]:
+    return ("add", -updates) if kind == "Sub" else ("replace" if kind == "Update" else kind.lower(), updates)
 
 
 def _scatter_rows(kind: str, slot: Slot, indices: Value, updates: Value) -> None:
@@ -55,32 +50,17 @@ def _scatter_rows(kind: str, slot: Slot, indices: Value, updates: Value) -> None
         )
         updates = prim.conform(updates, indices.shape + x.shape[1:], message, updates.shape, indices.shape, x.shape)
     prim.check_indices(indices, x.shape[0])
-    slot.write(_combine(kind, x, [indices], updates))
+    if kind == "Div":
+        slot.write(_divide(x, indices, updates))
+    else:
+        function, updates = _as_combiner(kind, updates)
+        slot.write(prim.scatter(function, x, [indices], updates))
 
 
 def _scatter_points(kind: str, slot: Slot, indices: Value, updates: Value) -> None:
     require_element(slot, updates.element)
-    x = slot.read()
-    if not indices.rank:
-        prim.fail("indices must be at least 1-D, got shape {}", indices.shape)
-    depth = prim.settle(indices.shape[-1], indices, "the last size of indices")
-    if depth > x.rank:
-        prim.fail("indices.shape[-1] must be <= params.rank, but saw {} and {}", indices.shape, x.shape)
-    message = (
-        "Must have updates.shape = indices.shape[:-1] + params.shape[indices.shape[-1]:], "
-        "got updates.shape {}, indices.shape {}, params.shape {}"
-    )
-    updates = prim.conform(
-        updates, indices.shape[:-1] + x.shape[depth:], message, updates.shape, indices.shape, x.shape
-    )
-    places = [prim.take(indices, indices.rank - 1, axis) for axis in range(depth)]
-    for axis, place in enumerate(places):
-        prim.check_indices(place, x.shape[axis], f"coordinate {axis} of indices")
-    if places:
-        slot.write(_combine(kind, x, places, updates))
-    else:  # An empty index names the whole variable.
-        whole = prim.zeros(indices.shape[:-1], Element.I64)
-        slot.write(prim.reshape(_combine(kind, prim.expand_dims(x, 0), [whole], updates), x.shape))
+    function, updates = _as_combiner(kind, updates)
+    slot.write(arrays.scatter_rows(function, slot.read(), indices, updates))
 
 
 def _rows_shape(op: Operation) -> list[TensorShape]:

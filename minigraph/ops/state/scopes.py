@@ -267,7 +267,8 @@ class variable_scope:
             "_use_resource": use_resource,
             "_constraint": constraint,
         }
-        self._unique_name: str | None = None
+        # Entering this object again returns to the same scope.
+        self._unique_name = self._first_name_scope = ""
         self._entered: list[ExitStack] = []
 
     def __enter__(self) -> VariableScope:
@@ -307,7 +308,8 @@ class variable_scope:
                 opened = self._open_name_scope(stack, target)
             else:
                 raise TypeError(f"name_or_scope must be a string or VariableScope, not {target!r}.")
-            scope._name, scope._name_scope = outer._qualify(target), opened or target
+            self._first_name_scope = self._first_name_scope or opened
+            scope._name, scope._name_scope = outer._qualify(target), self._first_name_scope
             stack.callback(_forget_inside, nesting, scope.name)
         vars(scope).update({key: value for key, value in self._settings.items() if value is not None})
         if self._custom_getter is not None:

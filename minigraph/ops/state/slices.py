@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 from minigraph.framework import dtypes
 from minigraph.framework.conversion import convert
 from minigraph.framework.operation import Operation
 from minigraph.framework.shapes import TensorShape
-from minigraph.framework.tensor import Tensor
 from minigraph.ir import Value, prim
-from minigraph.ops.core import OPS, Slot, index_type, op, read
+from minigraph.ops import arrays
+from minigraph.ops.core import Slot, index_type, op
 from minigraph.ops.core.signature import InputType
 from minigraph.ops.state.assignments import is_ref
 from minigraph.ops.state.storage import require_element, stored_shape
 
 _BOUNDS: dict[str, InputType] = dict.fromkeys(("begin", "end", "strides"), index_type("Index"))
-_MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
 
 
 def _assign_slice(
@@ -34,14 +34,20 @@ def _assign_slice(
 ) -> Slot:
     require_element(ref, value.element)
     x = ref.read()
-    masks = dict(zip(_MASKS, (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)))
-    places = read(
-        OPS["StridedSlice"].lower([prim.reshape(prim.iota([x.size]), x.shape), begin, end, strides], masks)[0]
-    )
-    message = "sliced l-value shape {} does not match r-value shape {}. Automatic broadcasting not yet implemented."
-    value = prim.conform(value, places.shape, message, places.shape, value.shape)
-    ref.write(prim.reshape(prim.scatter("replace", prim.flatten(x), [places], value), x.shape))
+    masks = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+    region = arrays.resolve_index(x.shape, begin, end, strides, *masks)
+    message = "The slice has shape {}, but the value assigned to it has shape {}. It does not broadcast."
+    problem = (message, region.shape, value.shape)
+    for have, want in zip((value.rank, *value.shape), (len(region.shape), *region.shape)):
+        prim.require_equal(have, want, *problem, error="UnimplementedError")  # TensorFlow's class for this.
+    value = prim.conform(value, region.shape, *problem)
+    ref.write(prim.update_slice(x, prim.reshape(value, region.count), region.start, region.step))
     return ref
+
+
+@functools.wraps(_assign_slice)
+def _assign_resource_slice(*inputs: Any, **masks: Any) -> None:
+    _assign_slice(*inputs, **masks)
 
 
 def _shapes(op: Operation) -> list[TensorShape]:
@@ -58,20 +64,11 @@ _on_resource = op(
     shape=_shapes,
     writes=True,
     differentiable=False,
-)(_assign_slice)
+)(_assign_resource_slice)
 
 
-def make_assignable(part: Tensor, variable: Any) -> Tensor:
-    """Gives a strided slice of a variable's value the method `assign`."""
-
-    def assign(val: Any, name: str | None = None) -> Any:
-        """Writes `val`, which has the slice's shape, to this part of the variable, and gives the whole new value."""
-        bounds, masks = part.op.inputs[1:], [part.op.attrs[mask] for mask in _MASKS]
-        name = name or f"{part.op.name}/_assign"
-        if is_ref(variable):
-            return _on_ref(variable, *bounds, val, *masks, name)
-        return variable.after(_on_resource(variable.handle, *bounds, convert(val, variable.dtype), *masks, name))
-
-    if part.op.type == "StridedSlice":
-        vars(part)["assign"] = assign
-    return part
+def assign_slice(variable: Any, begin: Any, end: Any, strides: Any, value: Any, **attrs: Any) -> Any:
+    """Writes `value` to a strided slice of the variable, and gives the whole new value."""
+    if is_ref(variable):
+        return _on_ref(variable, begin, end, strides, value, **attrs)
+    return variable.after(_on_resource(variable.handle, begin, end, strides, convert(value, variable.dtype), **attrs))

@@ -180,8 +180,7 @@ def resource_gather(
     resource: Slot, indices: Value, *, dtype: DType, batch_dims: int = 0, validate_indices: bool = True
 ) -> Lowered:
     require_element(resource, element_of(dtype))
-    axis = prim.constant(batch_dims, Element.I32)
-    return OPS["GatherV2"].lower([resource, indices, axis], {"batch_dims": batch_dims})[0]
+    return arrays.gather_along(resource.read(), indices, batch_dims, batch_dims)
 
 
 @resource_gather.gradient
@@ -191,10 +190,7 @@ def _gather_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | IndexedSlice
         # Slices can only name whole rows, so this gradient is the dense one of the plain op.
         whole = read_variable(handle, grad.dtype)
         return autodiff.gradients(arrays.gather(whole, indices, axis=batch, batch_dims=batch), whole, grad)[0], None
-    shape = _shape_tensor(handle, dtypes.int32)
-    count = arrays.expand_dims(arrays.size(indices), 0)
-    values = arrays.reshape(grad, arrays.concat([count, shape[1:]], 0))
-    return IndexedSlices(values, arrays.reshape(indices, count), shape), None
+    return arrays.gathered_rows(grad, indices, _shape_tensor(handle, dtypes.int32)), None
 
 
 def _gathered_nd_shape(op: Operation) -> TensorShape:

@@ -149,7 +149,7 @@ class VariableStore:
         if partitioner is not None and TensorShape(shape).rank != 0:
             if not callable(partitioner):
                 raise ValueError(f"Partitioner must be callable, but received: {partitioner}")
-        elif reuse not in (True, AUTO_REUSE) or name not in self.partitioned:
+        elif reuse is not True or name not in self.partitioned:
             if f"{name}/part_0" in self.variables:
                 raise ValueError(
                     f"No partitioner was provided, but a partitioned version of the variable was found: {name}/part_0."
@@ -203,7 +203,7 @@ class VariableStore:
             shape = shape.merge_with(initializer.shape)
         if (found := self.partitioned.get(name)) is not None:
             _check_shared(found, name, reuse or False, shape, dtype)
-            if partitioner is not None and _partitions(partitioner, name, found.shape, dtype) != found.partitions:
+            if partitioner is not None and _partitions(partitioner, name, shape, dtype) != found.partitions:
                 raise ValueError(f"Trying to reuse partitioned variable {name}, but it has other partitions.")
             return found
         _check_may_create(name, reuse)

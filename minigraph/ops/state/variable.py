@@ -21,7 +21,7 @@ from minigraph.framework.tensor import Operand, Tensor
 from minigraph.ops import state
 from minigraph.ops.state import assignments, initial_values, options, scatters
 from minigraph.ops.state.options import VariableAggregation, VariableSynchronization, with_scope, without_scope
-from minigraph.ops.state.slices import make_assignable
+from minigraph.ops.state.slices import assign_slice
 
 
 class _Creatable(type):
@@ -351,10 +351,9 @@ class Variable(Operand, metaclass=_Creatable):
         """A hashable key for this variable, whose `deref()` gives it back."""
         return _Reference(self)
 
-    def __getitem__(self, key: Any) -> Tensor:
-        """A slice of the value, with an `assign` method that writes to that part of the variable."""
-        with self.graph.as_default():
-            return make_assignable(self.value()[key], self)
+    def _strided_slice_assign(self, begin: Tensor, end: Tensor, strides: Tensor, value: Any, **attrs: Any) -> Any:
+        """What `v[...].assign(value)` calls."""
+        return assign_slice(self, begin, end, strides, value, **attrs)
 
     def __repr__(self) -> str:
         return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}>"
