@@ -15,7 +15,6 @@ from minigraph.ops.random.initializers import Zeros as zeros
 from minigraph.ops.random.initializers import he_normal, he_uniform, lecun_normal, lecun_uniform
 from minigraph.ops.state import global_variables_initializer as global_variables
 from minigraph.ops.state import local_variables_initializer as local_variables
-from minigraph.ops.state import tables_initializer
 from minigraph.ops.state import variables_initializer as variables
 
 __all__ = [
@@ -33,7 +32,6 @@ __all__ = [
     "orthogonal",
     "random_normal",
     "random_uniform",
-    "tables_initializer",
     "truncated_normal",
     "uniform_unit_scaling",
     "variables",
