@@ -43,6 +43,11 @@ class Element(enum.StrEnum):
         return np.dtype(f"{self.value[0]}{int(self.value[1:]) // 8}")
 
     @cached_property
+    def stored(self) -> np.dtype[Any]:
+        """The type that native code sees."""
+        return np.dtype(np.int64) if self is Element.OBJECT else self.numpy
+
+    @cached_property
     def bytes(self) -> int:
         return self.numpy.itemsize
 

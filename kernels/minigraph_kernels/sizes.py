@@ -6,10 +6,13 @@ symbols is a plain `int`, so `==` means "equal whatever the symbols are".
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -263,3 +266,30 @@ def estimate(size: Size) -> int:
     result = _replace_symbols(size, lambda _: _TYPICAL)
     assert isinstance(result, int)
     return result
+
+
+def map_sizes(data: T, function: Callable[[Polynomial], Size]) -> T:
+    """Replaces each symbolic size in nested tuples and dataclasses."""
+    result: Any = data
+    if isinstance(data, Polynomial):
+        result = function(data)
+    elif type(result) is tuple:
+        result = tuple(map_sizes(item, function) for item in result)
+    elif dataclasses.is_dataclass(data) and not isinstance(data, type):
+        result = type(data)(*(map_sizes(getattr(data, field.name), function) for field in dataclasses.fields(data)))
+    return result  # type: ignore[no-any-return]
+
+
+def symbols_of(data: object) -> list[str]:
+    """The symbols in nested tuples and dataclasses, each once, in order of appearance."""
+    found: list[Size] = []
+    pending = [data]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, Polynomial):
+            found.append(item)
+        elif type(item) is tuple:
+            pending.extend(reversed(item))
+        elif hasattr(item, "__dataclass_fields__"):
+            pending.extend(getattr(item, name) for name in reversed(item.__match_args__))  # type: ignore[attr-defined]
+    return symbols_in(found)

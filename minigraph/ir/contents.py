@@ -11,12 +11,12 @@ import numpy as np
 
 from minigraph.ir import primitives as p
 from minigraph.ir import scalars
-from minigraph.ir.core import Node, Value, symbols_of
+from minigraph.ir.core import Node, Value
 from minigraph.ir.primitives.views import static
 from minigraph.ir.scalars import Array
 from minigraph_kernels import sizes
 from minigraph_kernels.elements import Element
-from minigraph_kernels.sizes import Polynomial, Size
+from minigraph_kernels.sizes import Polynomial, Size, symbols_of
 
 LARGEST = 1024
 """Values with more elements are left to run time."""

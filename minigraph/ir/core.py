@@ -5,14 +5,13 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from minigraph.ir.scalars import Array
 from minigraph_kernels import sizes
 from minigraph_kernels.elements import Element
-from minigraph_kernels.sizes import Polynomial, Shape, Size
-
-T = TypeVar("T")
+from minigraph_kernels.schedule import Place
+from minigraph_kernels.sizes import Polynomial, Shape, Size, symbols_of
 
 
 class InvalidProgramError(ValueError):
@@ -52,17 +51,6 @@ class Type:
         return f"{self.element}[{', '.join(map(str, self.shape))}]"
 
 
-class Place(NamedTuple):
-    """Where `plan-memory` put a value.
-
-    `input` and `output` number the program's parameters and results, `arena` gives a byte offset, and `cell` numbers
-    a buffer that grows to fit a size known only at run time.
-    """
-
-    space: str
-    position: int
-
-
 PRIMITIVES: dict[str, type[Primitive]] = {}
 
 
@@ -94,33 +82,6 @@ class Primitive:
 
     def check_regions(self, regions: Sequence[Block], *operands: Type) -> None:
         expect(not regions, "it takes no region")
-
-
-def map_sizes(data: T, function: Callable[[Polynomial], Size]) -> T:
-    """Replaces each symbolic size in nested tuples and dataclasses."""
-    result: Any = data
-    if isinstance(data, Polynomial):
-        result = function(data)
-    elif type(result) is tuple:
-        result = tuple(map_sizes(item, function) for item in result)
-    elif dataclasses.is_dataclass(data) and not isinstance(data, type):
-        result = type(data)(*(map_sizes(getattr(data, field.name), function) for field in dataclasses.fields(data)))
-    return result  # type: ignore[no-any-return]
-
-
-def symbols_of(data: object) -> list[str]:
-    """The symbols in nested tuples and dataclasses, each once, in order of appearance."""
-    found: list[Size] = []
-    pending = [data]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, Polynomial):
-            found.append(item)
-        elif type(item) is tuple:
-            pending.extend(reversed(item))
-        elif hasattr(item, "__dataclass_fields__"):
-            pending.extend(getattr(item, name) for name in reversed(item.__match_args__))  # type: ignore[attr-defined]
-    return sizes.symbols_in(found)
 
 
 def _operator(function: str, reflected: bool = False) -> Callable[[Value, Operand], Value]:

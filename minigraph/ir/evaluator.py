@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from minigraph.ir import primitives as p
-from minigraph.ir.core import Block, Node, Program, Value, map_sizes
+from minigraph.ir.core import Block, Node, Program, Value
 from minigraph.ir.prim.checks import StepFailure
 from minigraph.ir.scalars import Array
 from minigraph_kernels import sizes
@@ -83,6 +83,6 @@ class _Evaluator:
             case p.HostCall():
                 return self._bind(primitive, self.host(primitive, operands))
             case _:
-                results = (map_sizes(primitive, self._size) if self.symbols else primitive).evaluate(*operands)
+                results = (sizes.map_sizes(primitive, self._size) if self.symbols else primitive).evaluate(*operands)
                 return [results] if isinstance(results, np.ndarray) else results
         return ()

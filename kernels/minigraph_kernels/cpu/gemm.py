@@ -1,0 +1,300 @@
+"""Emits a matrix product: the loops over cache blocks, the packing, and the epilogue around the register tile.
+
+From the outside in: batches, blocks of columns, blocks of depth (where the right operand is packed), chunks of rows
+(after which the epilogue runs), tiles of rows, panels of columns.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from minigraph_kernels import sizes
+from minigraph_kernels.cpu import scalars
+from minigraph_kernels.cpu.context import WHOLE, Context, Effort, Share, known_divisor
+from minigraph_kernels.cpu.gemm_plan import plan_gemm
+from minigraph_kernels.cpu.gemm_tile import DepthAxis, Tile
+from minigraph_kernels.cpu.llvm import Index, Reg, i64
+from minigraph_kernels.cpu.loop_plan import plan_loop
+from minigraph_kernels.cpu.loops import emit_whole_loop
+from minigraph_kernels.descriptions import Affine, Gemm, Load, Loop, Matrix, Store
+from minigraph_kernels.sizes import Shape, Size
+
+_EPILOGUE_BYTES = 8 * 1024
+"""How much of the product is finished between runs of the epilogue, which then finds it in the first-level cache."""
+
+
+class _Range(NamedTuple):
+    start: Index
+    stop: Index
+
+
+class _Block(NamedTuple):
+    """One block of depth: the operands at its start, and its extent along the blocked axis."""
+
+    left: Reg
+    right: Reg
+    length: Index
+    accumulate: Reg | None
+    is_last: Reg | None
+    """None where it is the only block."""
+
+
+def emit_gemm(context: Context, gemm: Gemm, task: Share) -> Effort:
+    return _Emitter(context, gemm).emit(task)
+
+
+class _Emitter:
+    def __init__(self, context: Context, gemm: Gemm) -> None:
+        self.context, self.f, self.gemm = context, context.f, gemm
+        self.plan = plan = plan_gemm(gemm, context.target)
+        self.scalar = scalars.memory_type(gemm.element)
+        self.row_count = sizes.product(gemm.rows)
+        batch_rank, row_rank = len(gemm.batch), len(gemm.rows)
+        self.left_rows = gemm.left.at.strides[batch_rank : batch_rank + row_rank]
+        self.left_depth = gemm.left.at.strides[batch_rank + row_rank :]
+        self.right_depth, self.right_column = gemm.right.at.strides[batch_rank:-1], gemm.right.at.strides[-1]
+        self.product_rows = gemm.product.at.strides[batch_rank:-1]
+        self.inner_depth = gemm.depth[plan.blocked_axis + 1 :]
+        inner = sizes.product(self.inner_depth)
+        assert isinstance(inner, int)
+        self.covered = plan.depth_block * inner
+        # Parts are cut at multiples of this, so that the tile's unrolled loop needs no remainder.
+        self.divisor = known_divisor(gemm.depth[plan.blocked_axis], known_divisor(plan.depth_block, 4))
+        self.packed_right = self.f.stack(self.scalar, self.covered * plan.column_block) if plan.packs_right else None
+        self.packed_left = self.f.stack(self.scalar, self.covered * plan.tile_rows) if plan.packs_left else None
+
+    def emit(self, task: Share) -> Effort:
+        f, gemm, plan, size = self.f, self.gemm, self.plan, self.context.size
+        self.context.return_if_empty((*gemm.batch, *gemm.rows, gemm.columns))
+        length, unit = (self.row_count, plan.tile_rows) if plan.splits_rows else (gemm.columns, plan.panel)
+        outer = sizes.product(gemm.batch) * gemm.parts
+        pieces = sizes.ceildiv(length, unit)
+        cycles = plan.cycles + (plan_loop(gemm.epilogue, self.context.target).cycles if gemm.epilogue else 0)
+        effort = Effort(cycles, outer * pieces)
+        each = size(pieces)
+        first, last = (task if effort.may_fork else WHOLE).of(f, size(effort.units))
+        with f.loop(*((0, 1) if outer == 1 else (f.divmod(first, each)[0], f.ceildiv(last, each)))) as loop:
+            done = f.mul(loop.index, each)
+            start = f.mul(f.max(f.sub(first, done), 0), unit)
+            own = _Range(start, f.min(f.mul(f.sub(last, done), unit), size(length)))
+            if not effort.may_fork:
+                own = _Range(0, size(length))
+            part, batch = (0, loop.index) if gemm.parts == 1 else f.divmod(loop.index, size(sizes.product(gemm.batch)))
+            if plan.splits_rows:
+                self._matrix(part, batch, own, _Range(0, size(gemm.columns)))
+            else:
+                self._matrix(part, batch, _Range(0, size(self.row_count)), own)
+        return effort
+
+    def _coordinates(self, flat: Index, shape: Shape) -> list[Index]:
+        coordinates: list[Index] = []
+        for size in reversed(shape[1:]):
+            flat, coordinate = self.f.divmod(flat, self.context.size(size))
+            coordinates.append(coordinate)
+        return [flat, *reversed(coordinates)] if shape else []
+
+    def _advance(self, pointer: Reg, coordinates: Sequence[Index], strides: Sequence[Size]) -> Reg:
+        return self.f.offset(pointer, self.scalar, self.context.dot(coordinates, strides))
+
+    def _matrix(self, part: Index, batch: Index, rows: _Range, columns: _Range) -> None:
+        f, gemm, plan = self.f, self.gemm, self.plan
+        coordinates = self._coordinates(batch, gemm.batch)
+
+        def start(matrix: Matrix) -> Reg:
+            return self._advance(
+                self.context.buffers[matrix.buffer], [1, *coordinates], [matrix.at.offset, *matrix.at.strides]
+            )
+
+        left, right = start(gemm.left), start(gemm.right)
+        product = self._advance(start(gemm.product), [part], [gemm.product_size])
+        with f.loop(*columns, plan.column_block) as loop:
+            block_columns = _Range(loop.index, f.min(f.add(loop.index, plan.column_block), columns.stop))
+            for block in self._depth_blocks(part, left, self._advance(right, [loop.index], [self.right_column])):
+                if self.packed_right:
+                    self._pack_right(block, f.sub(block_columns.stop, block_columns.start))
+                self._rows(block, product, batch, rows, block_columns)
+
+    def _depth_blocks(self, part: Index, left: Reg, right: Reg) -> Iterator[_Block]:
+        """Yields once, inside the loops over the blocks. An empty depth still gets one block, which stores zeros."""
+        f, gemm, plan, size = self.f, self.gemm, self.plan, self.context.size
+        axis = plan.blocked_axis
+        if axis == 0 and gemm.depth[0] == plan.depth_block and gemm.parts == 1:
+            yield _Block(left, right, plan.depth_block, None, None)
+            return
+        outer, blocked = gemm.depth[:axis], gemm.depth[axis]
+        share = Share(part, gemm.parts) if gemm.parts > 1 else WHOLE
+        shares_outer = sizes.estimate(sizes.product(outer)) >= gemm.parts and axis > 0
+        first, last = (share if shares_outer else WHOLE).of(f, size(sizes.product(outer)))
+        units = f.divmod(size(blocked), self.divisor)[0]
+        low, high = (f.mul(edge, self.divisor) for edge in (WHOLE if shares_outer else share).of(f, units))
+        if axis > 0:
+            high = f.select(f.compare("slt", i64(first), last), i64(high), low)
+        last_outer, last_low = f.max(last, f.add(first, 1)), f.max(high, f.add(low, 1))
+        safe_outer = tuple(sizes.maximum(each, 1) for each in outer)
+        with f.loop(first, last_outer) as outside, f.loop(low, last_low, plan.depth_block) as inside:
+            coordinates = [*self._coordinates(outside.index, safe_outer), inside.index]
+            end = f.add(inside.index, plan.depth_block)
+            is_later = f.binary(
+                "or", f.compare("ne", i64(outside.index), first), f.compare("ne", i64(inside.index), low)
+            )
+            is_last = f.binary(
+                "and", f.compare("eq", i64(f.add(outside.index, 1)), last_outer), f.compare("sge", i64(end), high)
+            )
+            yield _Block(
+                self._advance(left, coordinates, self.left_depth),
+                self._advance(right, coordinates, self.right_depth),
+                f.sub(f.min(end, high), inside.index),
+                is_later,
+                is_last,
+            )
+
+    def _copy(self, source: Reg, destination: Reg, axes: Sequence[tuple[Size, Size, Size]], **symbols: Index) -> None:
+        """Each axis is a length, a stride in the source and a stride in the destination."""
+        shape, source_strides, destination_strides = zip(*axes)
+        load = Load(self.gemm.element, 0, Affine(0, source_strides))
+        loop = Loop(shape, (load,), (Store(1, Affine(0, destination_strides), 0),))
+        emit_whole_loop(self.context.within([source, destination], **symbols), loop)
+
+    def _depth_axes(self, block: _Block, strides: Shape, width: int) -> tuple[list[tuple[Size, Size, Size]], Index]:
+        """The block's depth as axes of a copy into rows of `width` elements, and the value of their one symbol."""
+        shape = (
+            block.length if isinstance(block.length, int) else sizes.symbol("_depth") * self.divisor,
+            *self.inner_depth,
+        )
+        packed = sizes.row_major_strides((*shape, width))
+        return list(zip(shape, strides[self.plan.blocked_axis :], packed)), self.f.divmod(block.length, self.divisor)[0]
+
+    def _pack_right(self, block: _Block, columns: Index) -> None:
+        f, panel, stride = self.f, self.plan.panel, self.right_column
+        assert self.packed_right
+        depth, length = self._depth_axes(block, self.right_depth, panel)
+        whole, rest = f.divmod(columns, panel)
+        if whole != 0:
+            panels = (
+                whole if isinstance(whole, int) else sizes.symbol("_panels"),
+                stride * panel,
+                self.covered * panel,
+            )
+            axes = [*depth, panels] if stride == 1 else [panels, *depth]
+            self._copy(block.right, self.packed_right, [*axes, (panel, stride, 1)], _depth=length, _panels=whole)
+        tail = self.gemm.columns % panel if isinstance(self.gemm.columns, int) else sizes.symbol("_tail")
+        if tail != 0 and rest != 0:
+            with f.when(f.compare("ne", i64(rest), 0)):
+                source = self._advance(block.right, [whole], [stride * panel])
+                destination = self._advance(self.packed_right, [whole], [self.covered * panel])
+                self._copy(source, destination, [*depth, (tail, stride, 1)], _depth=length, _tail=rest)
+
+    def _rows(self, block: _Block, product: Reg, batch: Index, rows: _Range, columns: _Range) -> None:
+        f, plan, gemm = self.f, self.plan, self.gemm
+        if gemm.epilogue is None:
+            self._tiles(block, product, rows, columns)
+            return
+        strip_bytes = plan.tile_rows * min(plan.column_block, sizes.estimate(gemm.columns)) * gemm.element.bytes
+        chunk = plan.tile_rows << max(_EPILOGUE_BYTES // max(strip_bytes, 1), 1).bit_length() - 1
+        with f.loop(*rows, chunk) as loop:
+            finished = _Range(loop.index, f.min(f.add(loop.index, chunk), rows.stop))
+            self._tiles(block, product, finished, columns)
+            with f.when(block.is_last) if block.is_last else contextlib.nullcontext():
+                self._epilogue(gemm.epilogue, batch, finished, columns)
+
+    def _epilogue(self, epilogue: Loop, batch: Index, rows: _Range, columns: _Range) -> None:
+        f = self.f
+        symbols = {"_batch": batch, "_row": rows.start, "_column": columns.start}
+        corner = [sizes.symbol(name) for name in symbols]
+        shape: list[Size] = [1]
+        for name, (start, stop) in (("_rows", rows), ("_columns", columns)):
+            divisor = known_divisor(self.gemm.columns, known_divisor(self.plan.panel, 64)) if name == "_columns" else 1
+            extent = f.sub(stop, start)
+            symbols[name] = f.divmod(extent, divisor)[0]
+            shape.append(extent if isinstance(extent, int) else sizes.symbol(name) * divisor)
+
+        def shifted(at: Affine) -> Affine:
+            return Affine(at.offset + sizes.total(a * b for a, b in zip(corner, at.strides)), at.strides)
+
+        emit_whole_loop(self.context.within(None, **symbols), epilogue.remapped(shape, shifted))
+
+    def _tiles(self, block: _Block, product: Reg, rows: _Range, columns: _Range) -> None:
+        f, gemm, plan, size = self.f, self.gemm, self.plan, self.context.size
+        is_exact = isinstance(self.row_count, int) and self.row_count % plan.tile_rows == 0
+        with f.loop(*rows, plan.tile_rows) as loop:
+            # Past the end, a tile computes the last row again, so there is no code for short tiles.
+            numbers = [f.add(loop.index, row) for row in range(plan.tile_rows)]
+            numbers = (
+                numbers if is_exact else [numbers[0], *(f.min(row, size(self.row_count - 1)) for row in numbers[1:])]
+            )
+            if isinstance(gemm.rows[-1], int) and gemm.rows[-1] % plan.tile_rows == 0:
+                *outer, first = self._coordinates(loop.index, gemm.rows)
+                coordinates = [[*outer, f.add(first, row)] for row in range(plan.tile_rows)]
+            else:
+                coordinates = [self._coordinates(number, gemm.rows) for number in numbers]
+            left = [self._advance(block.left, each, self.left_rows) for each in coordinates]
+            left_strides = self.left_depth[plan.blocked_axis :]
+            if self.packed_left:
+                left, left_strides = self._pack_left(block, loop.index, numbers)
+            if sizes.row_major_strides(gemm.rows) == tuple(stride // gemm.columns for stride in self.product_rows):
+                outputs = [self._advance(product, [number], self.product_rows[-1:]) for number in numbers]
+            else:
+                outputs = [self._advance(product, each, self.product_rows) for each in coordinates]
+            self._panels(block, left, left_strides, outputs, columns)
+
+    def _pack_left(self, block: _Block, first: Index, numbers: Sequence[Index]) -> tuple[list[Reg], Shape]:
+        f, height = self.f, self.plan.tile_rows
+        assert self.packed_left
+        # The last tile starts early, so that it reads nothing past the end.
+        start = f.min(first, self.context.size(self.row_count - height))
+        depth, length = self._depth_axes(block, self.left_depth, height)
+        self._copy(f.offset(block.left, self.scalar, start), self.packed_left, [*depth, (height, 1, 1)], _depth=length)
+        rows = [f.offset(self.packed_left, self.scalar, f.sub(number, start)) for number in numbers]
+        return rows, tuple(stride for *_, stride in depth)
+
+    def _panels(self, block: _Block, left: list[Reg], left_strides: Shape, outputs: list[Reg], columns: _Range) -> None:
+        f, gemm, plan, size = self.f, self.gemm, self.plan, self.context.size
+        right_strides = self.right_depth[plan.blocked_axis :]
+        if self.packed_right:
+            right_strides = sizes.row_major_strides((1, *self.inner_depth, plan.panel))[:-1]
+        lengths = [(block.length, self.divisor), *((size(each), known_divisor(each, 4)) for each in self.inner_depth)]
+        depth = [DepthAxis(*length, size(a), size(b)) for length, a, b in zip(lengths, left_strides, right_strides)]
+
+        def multiply(tile: Tile, column: Index) -> list[Reg]:
+            within = f.sub(column, columns.start)
+            right = f.offset(
+                self.packed_right or block.right, self.scalar, f.mul(within, self.covered if self.packed_right else 1)
+            )
+            return tile.multiply(left, right, self.packed_right is not None, depth)
+
+        def shifted(column: Index) -> list[Reg]:
+            return [f.offset(row, self.scalar, column) for row in outputs]
+
+        full = Tile(f, self.scalar, plan.lanes, plan.panel)
+        if not isinstance(gemm.columns, int):
+            with f.loop(*columns, plan.panel) as loop:
+                valid = f.min(f.sub(columns.stop, loop.index), plan.panel)
+                self._store_some(full, multiply(full, loop.index), shifted(loop.index), valid, block.accumulate)
+            return
+        tail = gemm.columns % plan.panel
+        boundary = f.min(columns.stop, gemm.columns - tail) if tail else columns.stop
+        for tile, start, stop in (
+            (full, columns.start, boundary),
+            (dataclasses.replace(full, columns=tail), boundary, columns.stop),
+        ):
+            if tile.columns and gemm.columns >= tile.columns:
+                with f.loop(start, stop, plan.panel) as loop:
+                    tile.store(multiply(tile, loop.index), shifted(loop.index), block.accumulate)
+
+    def _store_some(self, tile: Tile, sums: list[Reg], rows: list[Reg], valid: Index, accumulate: Reg | None) -> None:
+        """Stores a tile of which only the first `valid` columns exist. A short one goes by way of the stack."""
+        f, panel = self.f, self.plan.panel
+        is_short = f.compare("slt", i64(valid), panel)
+        spare = f.stack(self.scalar, len(rows) * panel)
+        stand_ins = [f.offset(spare, self.scalar, row * panel) for row in range(len(rows))]
+        byte_count = f.mul(valid, self.gemm.element.bytes)
+        with f.when(f.binary("and", is_short, accumulate)) if accumulate else contextlib.nullcontext():
+            for stand_in, row in zip(stand_ins, rows) if accumulate else ():
+                f.copy(stand_in, row, byte_count)
+        tile.store(sums, [f.select(is_short, stand_in, row) for stand_in, row in zip(stand_ins, rows)], accumulate)
+        with f.when(is_short):
+            for stand_in, row in zip(stand_ins, rows):
+                f.copy(row, stand_in, byte_count)

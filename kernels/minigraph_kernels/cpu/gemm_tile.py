@@ -1,0 +1,95 @@
+"""The register tile at the heart of every matrix product and convolution."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from minigraph_kernels.cpu.llvm import Function, Index, Reg, constant
+from minigraph_kernels.cpu.loop_body import padded
+
+_UNROLL = 4
+_LONGEST_UNROLLED = 9
+
+
+class DepthAxis(NamedTuple):
+    length: Index
+    divisor: int
+    """A power of two that divides the length."""
+    left_stride: Index
+    right_stride: Index
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A few rows by a few vectors of the product, summed in registers."""
+
+    f: Function
+    scalar: str
+    lanes: int
+    columns: int
+
+    def _widths(self) -> list[int]:
+        return [min(self.lanes, self.columns - start) for start in range(0, self.columns, self.lanes)]
+
+    def _load(self, pointer: Reg, offset: Index, vector: int, is_padded: bool = False) -> Reg:
+        """A short last vector is loaded as such: masked loads are several times slower on some processors."""
+        width = self._widths()[vector]
+        loaded = self.f.load(
+            pointer, self.scalar, self.f.add(offset, vector * self.lanes), padded(width) if is_padded else width
+        )
+        return self.f.resize(loaded, padded(width))
+
+    def multiply(self, rows: Sequence[Reg], right: Reg, is_padded: bool, depth: Sequence[DepthAxis]) -> list[Reg]:
+        """The sums, row by row. `is_padded` says that whole vectors of `right` may be read."""
+        f, vectors = self.f, range(len(self._widths()))
+
+        def step(sums: list[Reg], left_offset: Index, right_offset: Index) -> list[Reg]:
+            factors = [self._load(right, right_offset, vector, is_padded) for vector in vectors]
+            updated = []
+            for row, pointer in enumerate(rows):
+                spread = f.splat(f.load(pointer, self.scalar, left_offset), factors[0].lanes)
+                for vector, factor in enumerate(factors):
+                    left, total = f.resize(spread, factor.lanes), sums[row * len(factors) + vector]
+                    if factor.is_float:
+                        updated.append(f.intrinsic("fmuladd", left, factor, total))
+                    else:
+                        updated.append(f.binary("add", f.binary("mul", left, factor), total))
+            return updated
+
+        def sweep(level: int, sums: list[Reg], left_offset: Index, right_offset: Index) -> list[Reg]:
+            if level == len(depth):
+                return step(sums, left_offset, right_offset)
+            axis, unroll = depth[level], 1
+            if level == len(depth) - 1:
+                is_short = isinstance(axis.length, int) and axis.length <= _LONGEST_UNROLLED
+                unroll = axis.length if is_short and isinstance(axis.length, int) else min(axis.divisor, _UNROLL)
+            with f.loop(0, axis.length, unroll, sums) as loop:
+                left_base = f.add(left_offset, f.mul(loop.index, axis.left_stride))
+                right_base = f.add(right_offset, f.mul(loop.index, axis.right_stride))
+                for k in range(unroll):
+                    offsets = (
+                        f.add(left_base, f.mul(axis.left_stride, k)),
+                        f.add(right_base, f.mul(axis.right_stride, k)),
+                    )
+                    loop.carried = sweep(level + 1, loop.carried, *offsets)
+            return loop.carried
+
+        return sweep(0, [constant(self.scalar, 0, padded(width)) for _ in rows for width in self._widths()], 0, 0)
+
+    def store(self, sums: list[Reg], rows: Sequence[Reg], accumulate: Reg | None) -> None:
+        """A row may be listed twice, so every load comes before the first store."""
+        f, widths = self.f, self._widths()
+        slots = [(pointer, vector) for pointer in rows for vector in range(len(widths))]
+        if accumulate is not None:
+            before = f.block
+            with f.when(accumulate):
+                opcode = "fadd" if sums[0].is_float else "add"
+                added = [
+                    f.binary(opcode, total, self._load(row, 0, vector)) for total, (row, vector) in zip(sums, slots)
+                ]
+                inside = f.block
+            sums = [f.phi((old, before), (new, inside)) for old, new in zip(sums, added)]
+        for total, (pointer, vector) in zip(sums, slots):
+            f.store(f.resize(total, widths[vector]), pointer, vector * self.lanes)

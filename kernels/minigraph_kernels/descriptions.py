@@ -1,0 +1,219 @@
+"""Kernels as data, free of any target.
+
+A kernel works on flat buffers, numbered from 0: first its operands, then its results. All it knows of shapes is in the
+strides with which it walks them.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from minigraph_kernels import sizes
+from minigraph_kernels.elements import Element
+from minigraph_kernels.sizes import Shape, Size
+
+
+@dataclass(frozen=True, slots=True)
+class Affine:
+    """A function of the index: `offset` plus each coordinate times its stride."""
+
+    offset: Size
+    strides: Shape
+
+    @staticmethod
+    def row_major(shape: Sequence[Size]) -> Affine:
+        return Affine(0, sizes.row_major_strides(shape)).tidied(shape)
+
+    def tidied(self, shape: Sequence[Size]) -> Affine:
+        """With a stride of 0 on each axis of size 1, so that equal functions compare equal."""
+        if 1 not in shape:
+            return self
+        return Affine(self.offset, tuple(0 if size == 1 else stride for size, stride in zip(shape, self.strides)))
+
+    def reshaped(self, old: Sequence[Size], new: Sequence[Size]) -> Affine | None:
+        """The same walk over an index space of another shape, if that is still affine."""
+        runs: list[tuple[Size, Size]] = []
+        for size, stride in zip(old, self.strides):
+            if size != 1 and runs and runs[-1][1] == size * stride:
+                runs[-1] = runs[-1][0] * size, stride
+            elif size != 1:
+                runs.append((size, stride))
+        strides: list[Size] = []
+        for size in reversed(new):
+            if size == 1:
+                strides.append(0)
+                continue
+            if not runs:
+                return None
+            length, stride = runs.pop()
+            # A single run is a flat walk, whose length need not be known to divide.
+            rest = sizes.exact_quotient(length, size) if runs else length
+            if rest is None:
+                return None
+            strides.append(stride)
+            if rest != 1 or not runs:
+                runs.append((rest, stride * size))
+        return Affine(self.offset, tuple(reversed(strides))) if len(runs) <= 1 else None
+
+
+@dataclass(frozen=True, slots=True)
+class Literal:
+    """`value` holds the element's bits, as an unsigned integer."""
+
+    element: Element
+    value: int
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """An int64 computed from the index."""
+
+    at: Affine
+
+    @property
+    def element(self) -> Element:
+        return Element.I64
+
+
+@dataclass(frozen=True, slots=True)
+class Load:
+    """Reads a buffer at `at`, plus the int64 value of the instruction `shift` if there is one."""
+
+    element: Element
+    buffer: int
+    at: Affine
+    shift: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Apply:
+    """A scalar function, `convert` or `bitcast` of earlier instructions. `element` is the result's."""
+
+    function: str
+    element: Element
+    operands: tuple[int, ...]
+
+
+Instruction: TypeAlias = Literal | Position | Load | Apply
+
+
+@dataclass(frozen=True, slots=True)
+class Store:
+    """Writes the instruction `value`, addressed as a load is.
+
+    In a loop with reduced axes, a store with `combine` writes the combination over those axes. In any other loop it
+    combines with what the buffer holds.
+    """
+
+    buffer: int
+    at: Affine
+    value: int
+    combine: str | None = None
+    shift: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    """Runs the instructions, then the stores, at each index of `shape`.
+
+    Indices may run in any order and at once, except that those along the `ordered` axes run one by one, in row-major
+    order. With several `parts`, each combining store writes that many partial results, one whole result apart, which
+    are left to be combined. So how a sum is grouped depends on the description alone, and never on the threads.
+    """
+
+    shape: Shape
+    instructions: tuple[Instruction, ...]
+    stores: tuple[Store, ...]
+    reduced: tuple[int, ...] = ()
+    ordered: tuple[int, ...] = ()
+    parts: int = 1
+
+    @property
+    def kept_size(self) -> Size:
+        return sizes.product(size for axis, size in enumerate(self.shape) if axis not in self.reduced)
+
+    def walks(self) -> Iterator[Affine]:
+        yield from (each.at for each in self.instructions if isinstance(each, Load | Position))
+        yield from (store.at for store in self.stores)
+
+    def remapped(self, shape: Sequence[Size], change: Callable[[Affine], Affine]) -> Loop:
+        """The same work over another index space. The caller renumbers the reduced and ordered axes."""
+        instructions = tuple(
+            dataclasses.replace(each, at=change(each.at)) if isinstance(each, Load | Position) else each
+            for each in self.instructions
+        )
+        stores = tuple(dataclasses.replace(store, at=change(store.at)) for store in self.stores)
+        return dataclasses.replace(self, shape=tuple(shape), instructions=instructions, stores=stores)
+
+    def may_overwrite(self, operand: int, result: int) -> bool:
+        reads = {
+            (each.at, each.shift) for each in self.instructions if isinstance(each, Load) and each.buffer == operand
+        }
+        writes = [store for store in self.stores if store.buffer == result]
+        if len(writes) != 1 or writes[0].combine or writes[0].shift is not None:
+            return not reads
+        return reads <= {(writes[0].at, None)}
+
+
+@dataclass(frozen=True, slots=True)
+class Matrix:
+    buffer: int
+    at: Affine
+
+
+@dataclass(frozen=True, slots=True)
+class Gemm:
+    """`product[batch, rows, column]` is the sum over `depth` of `left[batch, rows, depth] * right[batch, depth, column]`.
+
+    Each of batch, rows and depth may be several axes, which is how a convolution reads its windows in place. The
+    product's columns are adjacent. `parts` splits the depth as it does a loop's reduced axes. The `epilogue`, a loop
+    over all batches, all rows and the columns, runs on each block of the product as soon as that is complete.
+    """
+
+    element: Element
+    batch: Shape
+    rows: Shape
+    depth: Shape
+    columns: Size
+    left: Matrix
+    right: Matrix
+    product: Matrix
+    parts: int = 1
+    epilogue: Loop | None = None
+
+    @property
+    def product_size(self) -> Size:
+        return sizes.product((*self.batch, *self.rows, self.columns))
+
+    def may_overwrite(self, operand: int, result: int) -> bool:
+        if operand in (self.left.buffer, self.right.buffer) or result == self.product.buffer:
+            return False
+        return self.epilogue is not None and self.epilogue.may_overwrite(operand, result)
+
+
+@dataclass(frozen=True, slots=True)
+class Philox:
+    """Fills buffer 1 with `blocks` blocks of four random words, from the key and counter in buffer 0."""
+
+    blocks: Size
+    stride: int
+
+
+@dataclass(frozen=True, slots=True)
+class Argsort:
+    """Fills buffer 1 with the stable ascending order of each row of buffer 0. Buffer 2, of the same size, is scratch."""
+
+    element: Element
+    rows: Size
+    length: Size
+
+
+Kernel: TypeAlias = Loop | Gemm | Philox | Argsort
+
+
+def may_overwrite(kernel: Kernel, operand: int, result: int) -> bool:
+    """Whether two buffers of one element size may be the same memory: each element is read before it is written."""
+    return isinstance(kernel, Loop | Gemm) and kernel.may_overwrite(operand, result)

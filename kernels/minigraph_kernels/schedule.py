@@ -1,0 +1,127 @@
+"""A whole step as data: what it takes and gives, and the actions in between."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from minigraph_kernels.descriptions import Kernel
+from minigraph_kernels.elements import Element
+from minigraph_kernels.sizes import Shape, Size
+
+
+class Place(NamedTuple):
+    """Where a buffer is.
+
+    `input`, `output` and `constant` number the step's own, `arena` gives a byte offset, and `cell` numbers a buffer
+    that grows to fit a size known only at run time.
+    """
+
+    space: str
+    position: int
+
+
+@dataclass(frozen=True)
+class Run:
+    kernel: Kernel
+    buffers: tuple[Place, ...]
+
+
+@dataclass(frozen=True)
+class Move:
+    destination: Place
+    source: Place
+    bytes: Size
+
+
+@dataclass(frozen=True)
+class Reserve:
+    """Makes a cell hold the product of `factors` bytes. `failure` numbers the error to give if memory runs out."""
+
+    cell: int
+    factors: Shape
+    keep_contents: bool
+    failure: int
+
+
+@dataclass(frozen=True)
+class LoadSize:
+    """Gives a symbol the value of an int64, or 0 if that is negative."""
+
+    symbol: str
+    source: Place
+
+
+@dataclass(frozen=True)
+class SetSizes:
+    """Gives symbols new values, all computed from the old ones."""
+
+    values: tuple[tuple[str, Size], ...]
+
+
+@dataclass(frozen=True)
+class FailUnless:
+    """Ends the step with the error numbered `failure` unless a bool is true, or a size is not negative."""
+
+    condition: Place | Size
+    failure: int
+    details: tuple[Place | Size, ...]
+
+
+@dataclass(frozen=True)
+class CallHost:
+    """Calls `host(site, addresses, symbols)` with the addresses of two int64 arrays. It may set symbols."""
+
+    site: int
+    buffers: tuple[Place, ...]
+
+
+@dataclass(frozen=True)
+class Branch:
+    flag: Place
+    if_true: tuple[Action, ...]
+    if_false: tuple[Action, ...]
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """Runs `body` for as long as `flag` is true. Signal handlers get their turn between iterations."""
+
+    flag: Place
+    body: tuple[Action, ...]
+
+
+Action: TypeAlias = Run | Move | Reserve | LoadSize | SetSizes | FailUnless | CallHost | Branch | Repeat
+
+
+@dataclass(frozen=True)
+class Argument:
+    """An input that comes as an array on each call. The others are bound to an address beforehand."""
+
+    position: int
+    element: Element
+    shape: Shape
+
+
+@dataclass(frozen=True)
+class Result:
+    """An array to return. Unless `place` is the output of the same number, it is copied from there after the step."""
+
+    element: Element
+    shape: Shape
+    place: Place
+    failure: int
+    """The error to give if it does not fit in memory."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    input_count: int
+    arguments: tuple[Argument, ...]
+    guards: tuple[tuple[Size, bool], ...]
+    """Sizes that must be zero, or must not be, for the step to take its arguments."""
+    constants: tuple[bytes, ...]
+    symbols: tuple[str, ...]
+    arena_bytes: int
+    actions: tuple[Action, ...]
+    results: tuple[Result, ...]
