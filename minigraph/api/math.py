@@ -38,6 +38,8 @@ from minigraph.ops.maths import (
     is_finite,
     is_inf,
     is_nan,
+    is_non_decreasing,
+    is_strictly_increasing,
     l2_normalize,
     lbeta,
     less,
@@ -104,6 +106,7 @@ from minigraph.ops.maths import (
     xlogy,
     zeta,
 )
+from minigraph.ops.nn import log_softmax, softmax, softplus, softsign, zero_fraction
 
 __all__ = [
     "abs",
@@ -143,6 +146,8 @@ __all__ = [
     "is_finite",
     "is_inf",
     "is_nan",
+    "is_non_decreasing",
+    "is_strictly_increasing",
     "l2_normalize",
     "lbeta",
     "less",
@@ -151,6 +156,7 @@ __all__ = [
     "log",
     "log1p",
     "log_sigmoid",
+    "log_softmax",
     "logical_and",
     "logical_not",
     "logical_or",
@@ -192,6 +198,9 @@ __all__ = [
     "sign",
     "sin",
     "sinh",
+    "softmax",
+    "softplus",
+    "softsign",
     "sqrt",
     "square",
     "squared_difference",
@@ -207,5 +216,6 @@ __all__ = [
     "unsorted_segment_sum",
     "xdivy",
     "xlogy",
+    "zero_fraction",
     "zeta",
 ]

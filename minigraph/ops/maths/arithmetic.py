@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import functools
+import math
 import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -24,7 +25,7 @@ from minigraph.ops.basic import identity
 from minigraph.ops.core import NUMERIC, broadcasting, op
 from minigraph.ops.maths import exponentials
 from minigraph.ops.maths.broadcasts import unbroadcast
-from minigraph.ops.maths.kinds import BINARY, FLOAT_BINARY, FLOAT_UNARY, UNARY
+from minigraph.ops.maths.kinds import BINARY, FLOAT_BINARY, FLOAT_UNARY, UNARY, check_operand, widened
 
 Pair = tuple[Tensor, Tensor]
 
@@ -210,19 +211,26 @@ def _squared_difference_gradient(op: Operation, grad: Tensor) -> Pair:
     return _subtract_gradient(op, 2 * grad * (x - y))
 
 
+def _power(x: Value, y: Value) -> Value:
+    # The general power costs a logarithm and an exponential, and the usual exponents need neither.
+    known = prim.known(y) if y.rank == 0 else None
+    exponent = math.nan if known is None else float(known)
+    if exponent in (0.5, -0.5):
+        # Unlike a root, a power is positive at -0 and at -inf.
+        root = prim.select(prim.eq(x, -math.inf), math.inf, builtins.abs(prim.sqrt(x)))
+        return root if exponent > 0 else 1 / root
+    if exponent in (1, 2, 3, 4, -1, -2):
+        return functools.reduce(operator.mul, [x if exponent > 0 else 1 / x] * builtins.abs(int(exponent)))
+    return prim.pow(x, y)
+
+
 @op("Pow", **BINARY)
 def pow(x: Value, y: Value) -> Value:
     """Computes `x ** y`. An integer cannot be raised to a negative power."""
+    result = widened(_power, x, y)
     if y.element.is_signed:
-        is_valid = y >= 0
-        # Nothing is raised to any power if the result is empty.
-        prim.check(prim.broadcast(is_valid, x)[0], "Integers to negative integer powers are not allowed")
-    exponent = prim.known(y) if y.rank == 0 else None
-    # The general power costs a logarithm and an exponential, and the usual exponents are small whole numbers.
-    if exponent is None or exponent.item() not in (1, 2, 3, 4, -1, -2):
-        return prim.pow(x, y)
-    base = prim.widen(x) if exponent > 0 else 1 / prim.widen(x)
-    return prim.convert(functools.reduce(operator.mul, [base] * builtins.abs(int(exponent))), x.element)
+        check_operand(y >= 0, result, "Integers to negative integer powers are not allowed")
+    return result
 
 
 @pow.gradient

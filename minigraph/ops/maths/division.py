@@ -7,21 +7,19 @@ from collections.abc import Callable
 from typing import Any
 
 from minigraph.framework import Operation, Tensor, convert_to_tensor, dtypes, is_tensor, name_scope
-from minigraph.ir import Element, Value, prim
+from minigraph.ir import Value, prim
 from minigraph.ops.core import op
 from minigraph.ops.maths.arithmetic import Pair
 from minigraph.ops.maths.broadcasts import unbroadcast
 from minigraph.ops.maths.casting import cast
 from minigraph.ops.maths.comparisons import not_equal
-from minigraph.ops.maths.kinds import BINARY, FLOAT_BINARY, UNARY, widened
+from minigraph.ops.maths.kinds import BINARY, FLOAT_BINARY, UNARY, check_operand, widened
 
 
 def _checked(function: Callable[[Value, Value], Value], x: Value, y: Value) -> Value:
     result = function(x, y)
     if y.element.is_integer:
-        # An empty result divides nothing. The divisor is not broadcast, which keeps the test cheap and foldable.
-        is_empty = prim.eq(prim.as_value(result.size, Element.I64), 0)
-        prim.check(prim.ne(y, 0) | is_empty, "Integer division by zero")
+        check_operand(prim.ne(y, 0), result, "Integer division by zero")
     return result
 
 

@@ -151,13 +151,8 @@ def _terms_in_each_mean(op: Operation, dtype: DType) -> Tensor | float:
 
 @mean_op.gradient
 def _mean_gradient(op: Operation, grad: Tensor) -> tuple[Tensor, None]:
-    wide = _counting_type(grad)
+    wide = dtypes.float64 if grad.dtype.size == 8 else dtypes.float32  # A narrow float cannot count far.
     return _sum_gradient(op, maths.cast(maths.cast(grad, wide) / _terms_in_each_mean(op, wide), grad.dtype))
-
-
-def _counting_type(x: Tensor) -> DType:
-    """A narrow float cannot count far."""
-    return dtypes.float64 if x.dtype.size == 8 else dtypes.float32
 
 
 @max_op.gradient

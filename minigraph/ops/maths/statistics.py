@@ -15,7 +15,7 @@ from minigraph.ops.core import OpDef
 from minigraph.ops.maths import reductions, sequences
 from minigraph.ops.maths.arithmetic import add, square
 from minigraph.ops.maths.casting import cast
-from minigraph.ops.maths.comparisons import is_finite, not_equal
+from minigraph.ops.maths.comparisons import is_finite, less, less_equal, not_equal
 from minigraph.ops.maths.exponentials import exp, log, sqrt
 
 
@@ -205,3 +205,19 @@ def argmin(
     """The first position of the least element along `axis`, which is 0 by default."""
     axis = either("axis", axis, "dimension", dimension)
     return reductions.arg_min(input, 0 if axis is None else axis, output_type, name)
+
+
+def _is_ordered(compare: OpDef[Tensor], x: Any, name: str) -> Tensor:
+    with name_scope(name, values=[x]):
+        flat = arrays.reshape(x, [-1])
+        return reduce_all(compare(flat[:-1], flat[1:]))
+
+
+def is_non_decreasing(x: Any, name: str | None = None) -> Tensor:
+    """Whether no element, in row-major order, is less than the one before."""
+    return _is_ordered(less_equal, x, name or "is_non_decreasing")
+
+
+def is_strictly_increasing(x: Any, name: str | None = None) -> Tensor:
+    """Whether each element, in row-major order, is greater than the one before."""
+    return _is_ordered(less, x, name or "is_strictly_increasing")
