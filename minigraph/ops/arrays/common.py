@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from minigraph.framework.operation import Operation
-from minigraph.framework.shapes import TensorShape, unknown_shape
+from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Size, Value, prim, sizes
-from minigraph.ops.core import INDEX, TypeAttr, constant_value, derived_shapes
+from minigraph.ops.core import INDEX, TypeAttr, constant_value, derived_shapes, partial_value
 
 INDICES = TypeAttr("Tindices", INDEX)
 
@@ -45,10 +45,14 @@ def derived_or(fallback: Callable[[Operation], TensorShape]) -> Callable[[Operat
     return lambda op: [fallback(op) if shape.rank is None else shape for shape in derived_shapes(op)]
 
 
-def one_axis_per_row(op: Operation) -> TensorShape:
-    """The rank of an op whose second input has an entry for each axis of the first."""
-    rank = op.inputs[0].shape.rank
-    return unknown_shape(leading_size(op.inputs[1]) if rank is None else rank)
+def entries_by_axis(op: Operation, position: int) -> list[tuple[int | None, Any]] | None:
+    """Pairs each size of the first input with what is known of its entry in another. None if the rank is unknown."""
+    vector = op.inputs[position]
+    shape = op.inputs[0].shape.with_rank(leading_size(vector)).sizes
+    if shape is None:
+        return None
+    entries = partial_value(vector)
+    return list(zip(shape, [None] * len(shape) if entries is None else entries.tolist()))
 
 
 def is_negative(size: Size) -> Size:

@@ -128,8 +128,8 @@ def _concat_gradient(op: Operation, grad: Tensor | IndexedSlices) -> list[Any]:
     known_axis, rank = constant_int(axis), op.outputs[0].shape.rank
     parts: Sequence[Tensor | IndexedSlices]
     # Optimizers leave alone the rows that a sparse gradient lacks, so staying sparse decides results.
-    if isinstance(grad, IndexedSlices) and known_axis is not None and rank is not None:
-        parts = _sparse_parts(grad, pieces, known_axis % rank)
+    if isinstance(grad, IndexedSlices) and known_axis is not None and (rank or known_axis >= 0):
+        parts = _sparse_parts(grad, pieces, known_axis % rank if rank else known_axis)
     else:
         parts = _dense_parts(convert(grad), pieces, axis)
     return [None, *parts] if axis_is_first else [*parts, None]

@@ -13,6 +13,7 @@ from minigraph.framework.scopes import name_scope
 from minigraph.framework.shapes import TensorShape, as_shape
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Element, Value, prim
+from minigraph.ops.arrays.common import leading_size
 from minigraph.ops.core import INDEX, element_of, index_type, op, scalar
 from minigraph.ops.core.shape_rules import broadcast_static
 
@@ -104,7 +105,18 @@ def broadcast_static_shape(shape_x: TensorShape, shape_y: TensorShape) -> Tensor
         raise ValueError(f"Incompatible shapes for broadcasting: {shape_x} and {shape_y}") from None
 
 
-@op("BroadcastArgs", types=dict.fromkeys(["s0", "s1"], index_type("T")), ranks={"s0": 1, "s1": 1}, differentiable=False)
+def _longer_vector(op: Operation) -> TensorShape:
+    left, right = map(leading_size, op.inputs)
+    return TensorShape([None if left is None or right is None else max(left, right)])
+
+
+@op(
+    "BroadcastArgs",
+    types=dict.fromkeys(["s0", "s1"], index_type("T")),
+    ranks={"s0": 1, "s1": 1},
+    shape=_longer_vector,
+    differentiable=False,
+)
 def _broadcast_args(s0: Value, s1: Value) -> Value:
     left, right = (prim.zeros(prim.shape_of(vector), Element.BOOL) for vector in (s0, s1))
     return prim.from_sizes(prim.broadcast(left, right)[0].shape, s0.element)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from minigraph.framework.conversion import constant, convert, register_tensor_conversion_function
 from minigraph.framework.dtypes import DType
 from minigraph.framework.indexed_slices import IndexedSlices
@@ -15,7 +17,7 @@ from minigraph.framework.tensor import Operand, Tensor
 from minigraph.ir import Value, prim
 from minigraph.ops import maths
 from minigraph.ops.arrays.common import checked_axis
-from minigraph.ops.core import op
+from minigraph.ops.core import op, partial_value
 
 _PLAIN = frozenset({int, float, bool, str, bytes})
 
@@ -29,6 +31,10 @@ def _pack_shape(op: Operation) -> TensorShape:
     if shape.sizes is None:
         return shape
     axis = checked_axis(op.attrs["axis"], len(shape.sizes) + 1)
+    if shape.sizes == () and any(x.shape.rank is None for x in op.inputs):
+        # Folding gives up at an input of unknown rank, yet `[batch_size, 6]` must keep its 6 for a reshape.
+        entries = [partial_value(x) for x in op.inputs]
+        op.outputs[0].static_value_cache = np.array([None if x is None else x.item() for x in entries], object)
     return TensorShape((*shape.sizes[:axis], len(op.inputs), *shape.sizes[axis:]))
 
 

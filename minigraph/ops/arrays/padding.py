@@ -7,14 +7,28 @@ from typing import Any
 import numpy as np
 
 from minigraph.framework.operation import Operation
+from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Tensor, is_tensor
 from minigraph.ir import Size, Value, prim
 from minigraph.ops import arrays
-from minigraph.ops.arrays.common import derived_or, one_axis_per_row
+from minigraph.ops.arrays.common import entries_by_axis
 from minigraph.ops.core import NUMERIC, index_type, op
 
 _TYPES = {"paddings": index_type("Tpaddings")}
-_SHAPE = derived_or(one_axis_per_row)
+
+
+def _padded_shape(op: Operation) -> TensorShape:
+    op.inputs[1].shape.assert_is_compatible_with([None, 2])
+    axes = entries_by_axis(op, 1)
+    if axes is None:
+        return TensorShape(None)
+    sign, shape = -1 if op.type == "MirrorPadGrad" else 1, []
+    for size, pair in axes:
+        known = [width for width in pair or () if width is not None]
+        if any(width < 0 for width in known):
+            raise ValueError(f"Paddings must be non-negative, but one pair is {pair}")
+        shape.append(None if size is None or len(known) < 2 else size + sign * sum(known))
+    return TensorShape(shape)
 
 
 def widths(paddings: Value, rows: int, what: str = "paddings") -> tuple[list[Size], list[Size]]:
@@ -26,12 +40,12 @@ def widths(paddings: Value, rows: int, what: str = "paddings") -> tuple[list[Siz
     return flat[::2], flat[1::2]
 
 
-@op("Pad", ranks={"paddings": 2}, types=_TYPES, shape=_SHAPE)
+@op("Pad", ranks={"paddings": 2}, types=_TYPES, shape=_padded_shape)
 def _pad(input: Value, paddings: Value) -> Value:
     return prim.pad(input, *widths(paddings, input.rank), prim.zeros((), input.element))
 
 
-@op("PadV2", ranks={"paddings": 2, "constant_values": 0}, types=_TYPES, shape=_SHAPE)
+@op("PadV2", ranks={"paddings": 2, "constant_values": 0}, types=_TYPES, shape=_padded_shape)
 def _pad_v2(input: Value, paddings: Value, constant_values: Value) -> Value:
     return prim.pad(input, *widths(paddings, input.rank), constant_values)
 
@@ -55,7 +69,7 @@ def _skipped_edge(mode: str, size: Size, before: Size, after: Size) -> int:
     return edge
 
 
-@op("MirrorPad", ranks={"paddings": 2}, types=_TYPES, shape=_SHAPE)
+@op("MirrorPad", ranks={"paddings": 2}, types=_TYPES, shape=_padded_shape)
 def _mirror_pad(input: Value, paddings: Value, *, mode: str) -> Value:
     for axis, (size, before, after) in enumerate(zip(input.shape, *widths(paddings, input.rank))):
         if (before, after) != (0, 0):
@@ -66,7 +80,7 @@ def _mirror_pad(input: Value, paddings: Value, *, mode: str) -> Value:
     return input
 
 
-@op("MirrorPadGrad", dtypes=NUMERIC, ranks={"paddings": 2}, types=_TYPES, shape=_SHAPE)
+@op("MirrorPadGrad", dtypes=NUMERIC, ranks={"paddings": 2}, types=_TYPES, shape=_padded_shape)
 def _mirror_pad_grad(input: Value, paddings: Value, *, mode: str) -> Value:
     none, zero = (0,) * input.rank, prim.zeros((), input.element)
     for axis, (padded, before, after) in enumerate(zip(input.shape, *widths(paddings, input.rank))):

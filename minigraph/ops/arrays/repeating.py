@@ -8,14 +8,26 @@ from minigraph.framework import dtypes
 from minigraph.framework.conversion import convert
 from minigraph.framework.operation import Operation
 from minigraph.framework.scopes import name_scope
+from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Value, prim
 from minigraph.ops import arrays, maths
-from minigraph.ops.arrays.common import checked_axis, derived_or, leading_size, one_axis_per_row
+from minigraph.ops.arrays.common import checked_axis, entries_by_axis, leading_size
 from minigraph.ops.core import constant_value, index_type, op
 
 
-@op("Tile", types={"multiples": index_type("Tmultiples")}, ranks={"multiples": 1}, shape=derived_or(one_axis_per_row))
+def _tiled_size(size: int | None, times: int | None) -> int | None:
+    if 0 in (size, times):
+        return 0
+    return None if size is None or times is None or times < 0 else size * times
+
+
+def _tile_shape(op: Operation) -> TensorShape:
+    axes = entries_by_axis(op, 1)
+    return TensorShape(None if axes is None else [_tiled_size(size, times) for size, times in axes])
+
+
+@op("Tile", types={"multiples": index_type("Tmultiples")}, ranks={"multiples": 1}, shape=_tile_shape)
 def tile(input: Value, multiples: Value) -> Value:
     """Repeats the whole tensor `multiples[i]` times along axis `i`."""
     message = "Expected multiples argument to be a vector of length {} but got length {}"
@@ -57,7 +69,8 @@ def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None =
         sources = arrays.where(arrays.sequence_mask(counts))[:, 0]
         if (known := constant_value(counts)) is not None:
             sources.set_shape([int(known.clip(0).sum())])
-        return arrays.gather(x, sources, axis=axis)
+        # The reshape makes the gradient dense, which optimizers treat differently.
+        return arrays.gather(arrays.reshape(x, shape), sources, axis=axis)
 
 
 def meshgrid(*args: Any, indexing: str = "xy", name: str = "meshgrid") -> list[Tensor]:

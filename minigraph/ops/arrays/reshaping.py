@@ -19,7 +19,7 @@ from minigraph.ops.arrays.common import (
     derived_or,
     either,
     exact_quotient,
-    one_axis_per_row,
+    leading_size,
 )
 from minigraph.ops.core import constant_shape, constant_value, index_type, op, partial_value
 
@@ -37,15 +37,16 @@ def _reshape_shape(op: Operation) -> TensorShape:
     if any(size is not None and size < -1 for size in wanted):
         raise ValueError(f"A size must be at least -1, but the requested shape is {wanted}")
     count = tensor.shape.num_elements()
-    if count is not None and None not in wanted and wanted.count(-1) < 2:
-        rest = math.prod(size for size in wanted if size != -1)
-        if -1 not in wanted and rest != count:
-            raise ValueError(f"Cannot reshape a tensor with {count} elements to shape {wanted} ({rest} elements)")
-        if -1 in wanted and rest:
-            if count % rest:
-                raise ValueError(f"Dimension size must be evenly divisible by {rest} but is {count}")
-            wanted[wanted.index(-1)] = count // rest
-    return TensorShape([None if size == -1 else size for size in wanted])
+    known = [size for size in wanted if size not in (None, -1)]
+    rest, missing = math.prod(known), len(wanted) - len(known)
+    if count is not None and missing == 0 and rest != count:
+        raise ValueError(f"Cannot reshape a tensor with {count} elements to shape {wanted} ({rest} elements)")
+    inferred = None
+    if count is not None and missing == 1 and rest:
+        inferred, left_over = divmod(count, rest)
+        if left_over:
+            raise ValueError(f"Dimension size must be evenly divisible by {rest} but is {count}")
+    return TensorShape([inferred if size in (None, -1) else size for size in wanted])
 
 
 def _requested_sizes(tensor: Value, shape: Value) -> list[Size]:
@@ -142,27 +143,19 @@ def _reshape_gradient(op: Operation, grad: Tensor) -> list[Tensor | None]:
     return [reshape(grad, arrays.shape(op.inputs[0])), *(None for _ in op.inputs[1:])]
 
 
-def _permutation(perm: list[int], rank: int) -> list[int] | None:
-    axes = [axis + rank if axis < 0 else axis for axis in perm]
-    return axes if sorted(axes) == list(range(rank)) else None
-
-
 def _transpose_shape(op: Operation) -> TensorShape:
     perm = constant_value(op.inputs[1])
-    shape = op.inputs[0].shape.with_rank(one_axis_per_row(op).rank)
+    shape = op.inputs[0].shape.with_rank(leading_size(op.inputs[1]))
     if perm is None or shape.sizes is None:
         return unknown_shape(shape.rank)
-    axes = _permutation(perm.tolist(), len(shape.sizes))
-    if axes is None:
-        raise ValueError(f"{perm.tolist()} is not a permutation of the axes of shape {shape}")
-    return TensorShape([shape.sizes[axis] for axis in axes])
+    return TensorShape([shape.sizes[checked_axis(axis, len(shape.sizes))] for axis in perm.tolist()])
 
 
 @op("Transpose", types={"perm": index_type("Tperm")}, ranks={"perm": 1}, shape=_transpose_shape)
 def _transpose(x: Value, perm: Value) -> Value:
     given = prim.static_ints(perm, "the permutation")
-    axes = _permutation(given, x.rank)
-    if axes is None:
+    axes = [prim.axis_index(axis, x.rank) for axis in given]
+    if sorted(axes) != list(range(x.rank)):
         prim.fail("{} is not a permutation of the axes of shape {}", given, x.shape)
     return prim.transpose(x, axes)
 
@@ -228,4 +221,5 @@ def _broadcast_to_gradient(op: Operation, grad: Tensor) -> tuple[Tensor, None]:
 
 def sum_to_input(op: Operation, position: int, grad: Tensor) -> Tensor:
     """Sums a gradient in the shape of the op's output back to the shape of an input that was broadcast."""
-    return maths.unbroadcast(op.inputs[position], op.outputs[0], grad, grad)[0]
+    summed: Tensor = maths.unbroadcast(op.inputs[position], op.outputs[0], grad, None)[0]
+    return summed

@@ -13,7 +13,6 @@ from minigraph.framework.tensor import Tensor
 from minigraph.ir import Element, Value, prim
 from minigraph.ops import arrays, maths
 from minigraph.ops.arrays.common import constant_int, coordinates, position_along
-from minigraph.ops.arrays.filling import zero_of
 from minigraph.ops.arrays.reshaping import sum_to_input
 from minigraph.ops.core import BOOL, INDEX, NUMERIC, TypeAttr, broadcasting, op
 
@@ -104,11 +103,10 @@ def boolean_mask(tensor: Any, mask: Any, name: str | None = "boolean_mask", axis
                 raise ValueError(f"The axis of a mask cannot be negative, but is {known_axis}.")
             axis = known_axis
             tensor.shape[axis : axis + covered].assert_is_compatible_with(mask.shape)
-        if covered > 1:
-            shape = arrays.shape(tensor)
-            merged = maths.reduce_prod(shape[axis : axis + covered], keepdims=True)
-            tensor = arrays.reshape(tensor, arrays.concat([shape[:axis], merged, shape[axis + covered :]], 0))
-            mask = arrays.reshape(mask, [-1])
+        shape = arrays.shape(tensor)
+        merged = maths.reduce_prod(shape[axis : axis + covered], keepdims=True)
+        tensor = arrays.reshape(tensor, arrays.concat([shape[:axis], merged, shape[axis + covered :]], 0))
+        mask = arrays.reshape(mask, [-1])
         return arrays.gather(tensor, arrays.squeeze(where(mask), 1), axis=axis)
 
 
@@ -152,7 +150,9 @@ def one_hot(
     """A new axis of size `depth` that has `on_value` at each index and `off_value` elsewhere: by default 1 and 0."""
     with name_scope(name, "one_hot", [indices, depth, on_value, off_value]) as scope:
         on, off = (
-            None if value is None else convert(value, name=label, preferred_dtype=dtype)
+            None
+            if value is None
+            else convert(value, name=label, preferred_dtype=dtype if type(value) in (int, float) else None)
             for value, label in ((on_value, "on_value"), (off_value, "off_value"))
         )
         types = {value.dtype.base_dtype for value in (on, off) if value is not None}
@@ -161,6 +161,6 @@ def one_hot(
         if len(types) > 1:
             raise TypeError(f"on_value, off_value and dtype must agree, but are {sorted(each.name for each in types)}")
         dtype = types.pop() if types else dtypes.float32
-        on = convert(True, dtype, "on_value") if on is None else on
-        off = convert(zero_of(dtype), dtype, "off_value") if off is None else off
+        on = convert(1, dtype, "on_value") if on is None else on
+        off = convert(0, dtype, "off_value") if off is None else off
         return _one_hot(indices, depth, on, off, axis, scope)

@@ -9,12 +9,11 @@ import numpy as np
 from minigraph.framework import dtypes, hooks
 from minigraph.framework.conversion import convert
 from minigraph.framework.operation import Operation
-from minigraph.framework.scopes import name_scope
 from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Operand, Tensor
 from minigraph.ir import Value, prim, sizes
 from minigraph.ops import arrays
-from minigraph.ops.arrays.common import derived_or, is_negative, one_axis_per_row
+from minigraph.ops.arrays.common import entries_by_axis, is_negative
 from minigraph.ops.arrays.strides import MASKS, parse_index, resolve_index
 from minigraph.ops.core import constant_shape, constant_value, index_type, op
 
@@ -24,10 +23,20 @@ _INDEX = dict.fromkeys(["shape", "begin", "size", "end", "strides"], index_type(
 
 
 def _slice_shape(op: Operation) -> TensorShape:
-    return one_axis_per_row(op).merge_with(constant_shape(op.inputs[2]))
+    starts, counts = entries_by_axis(op, 1), entries_by_axis(op, 2)
+    if starts is None or counts is None:
+        return constant_shape(op.inputs[2]).with_rank(None if starts is None else len(starts))
+    if len(starts) != len(counts):
+        raise ValueError(f"begin and size must have one length, but have {len(starts)} and {len(counts)}")
+    return TensorShape(
+        [
+            count if count != -1 else None if size is None or start is None else size - start
+            for (size, start), (_, count) in zip(starts, counts)
+        ]
+    )
 
 
-@op("Slice", types=_INDEX, ranks={"begin": 1, "size": 1}, shape=derived_or(_slice_shape))
+@op("Slice", types=_INDEX, ranks={"begin": 1, "size": 1}, shape=_slice_shape)
 def _slice(input: Value, begin: Value, size: Value) -> Value:
     message = "Expected begin and size arguments to be 1-D tensors of size {}, but got shapes {} and {} instead."
     begins, asked = (
@@ -134,16 +143,15 @@ def strided_slice(
     if strides is None:
         strides = arrays.ones_like(begin)
     masks = dict(zip(MASKS, (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)))
-    result = _strided_slice(input_, begin, end, strides, **masks, name=name)
+    part = _strided_slice(input_, begin, end, strides, **masks, name=name)
 
     def assign(val: Any, name: str | None = None) -> Any:
         if var is None:
             raise ValueError("Sliced assignment is only supported for variables")
-        name = name or f"{result.op.name}/_assign"
-        return var._strided_slice_assign(*result.op.inputs[1:], val, name=name, **masks)
+        return var._strided_slice_assign(*part.op.inputs[1:], val, name=name or f"{part.op.name}/_assign", **masks)
 
-    result.assign = assign  # type: ignore[attr-defined]
-    return result
+    vars(part)["assign"] = assign
+    return part
 
 
 def _is_mask(key: Any) -> bool:
@@ -155,10 +163,11 @@ def _is_mask(key: Any) -> bool:
 def _getitem(operand: Operand, key: Any) -> Tensor:
     if _is_mask(key):
         return arrays.boolean_mask(operand, key)
-    with name_scope("strided_slice", values=[operand]) as scope:
-        index = parse_index(key)
+    tensor = convert(operand)
+    with tensor.graph.as_default():
+        begin, end, strides, masks, scope = parse_index(key)
         variable = None if isinstance(operand, Tensor) else operand
-        return strided_slice(convert(operand), *index[:3], **index.masks, var=variable, name=scope)
+        return strided_slice(tensor, begin, end, strides, **masks, var=variable, name=scope)
 
 
 hooks.operators["getitem"] = _getitem

@@ -17,6 +17,7 @@ from minigraph.ops.arrays.common import checked_axis, constant_int, require_rank
 from minigraph.ops.arrays.measuring import checked_index_type
 from minigraph.ops.arrays.reshaping import swap_with_last
 from minigraph.ops.core import NUMERIC, element_of, index_type, op
+from minigraph.ops.core.signature import InputType
 
 _LONGEST_SEARCHED = 2**32 - 1
 """A search of a row of symbolic length takes as many steps as this one needs."""
@@ -67,7 +68,8 @@ def top_k(input: Any, k: Any = 1, sorted: bool = True, name: str | None = None) 
 
 def _is_in_top(predictions: Value, targets: Value, k: Value) -> Value:
     message = "First dimension of predictions {} must match length of targets {}"
-    rows, classes = predictions.shape
+    (rows,), classes = prim.common_shape([predictions.shape[:1], targets.shape]), predictions.shape[1]
+    predictions = prim.conform(predictions, [rows, classes], message, predictions.shape[0], targets.size)
     targets = prim.convert(prim.conform(targets, [rows], message, rows, targets.size), Element.I64)
     is_target = prim.eq(prim.iota(predictions.shape, 1), prim.expand_dims(targets, 1))
     own = prim.reduce("add", prim.select(is_target, predictions, 0), [1], keepdims=True)
@@ -76,7 +78,7 @@ def _is_in_top(predictions: Value, targets: Value, k: Value) -> Value:
     return (better < k) & is_finite & (targets >= 0) & (targets < classes)
 
 
-_IN_TOP_TYPES = {"predictions": dtypes.float32, "targets": index_type("T"), "k": index_type("T")}
+_IN_TOP_TYPES: dict[str, InputType] = {"predictions": dtypes.float32, "targets": index_type("T"), "k": index_type("T")}
 
 
 @op("InTopKV2", types=_IN_TOP_TYPES, ranks={"predictions": 2, "targets": 1, "k": 0}, out=dtypes.bool)

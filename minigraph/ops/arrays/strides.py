@@ -5,6 +5,7 @@ from __future__ import annotations
 import numbers
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from minigraph.framework import dtypes
 from minigraph.framework.conversion import convert
 from minigraph.framework.dimension import Dimension
+from minigraph.framework.scopes import name_scope
 from minigraph.framework.tensor import Operand, Tensor
 from minigraph.ir import Shape, Size, Value, prim, sizes
 from minigraph.ops import maths
@@ -22,12 +24,13 @@ MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axi
 
 
 class StridedIndex(NamedTuple):
-    """The inputs of a strided op, and its attributes by name."""
+    """The inputs of a strided op, and its attributes by name, and the name for it."""
 
     begin: Tensor
     end: Tensor
     strides: Tensor
     masks: dict[str, int]
+    scope: str
 
 
 def _scalar_index(index: Any) -> int | Tensor:
@@ -55,7 +58,7 @@ def _bound(index: Any, default: int) -> int | Tensor:
 
 
 def parse_index(key: Any) -> StridedIndex:
-    """Turns what stands in `x[...]` into tensors, made in the current name scope, and masks."""
+    """Turns what stands in `x[...]` into the arguments of a strided op."""
     masks = dict.fromkeys(MASKS, 0)
     rows: list[tuple[int | Tensor, ...]] = []
     for position, item in enumerate(key if isinstance(key, list | tuple) else [key]):
@@ -76,10 +79,12 @@ def parse_index(key: Any) -> StridedIndex:
         entries = [row[position] for row in rows]
         return convert([maths.cast(x, dtype) if isinstance(x, Tensor) else x for x in entries], dtype, "stack")
 
-    return StridedIndex(column(0), column(1), column(2), masks)
+    with name_scope("strided_slice") as scope:
+        return StridedIndex(column(0), column(1), column(2), masks, scope)
 
 
-class Region(NamedTuple):
+@dataclass(frozen=True)
+class Region:
     """Part of a tensor. `start`, `count` and `step` have an entry for each of its axes, and lie inside it.
 
     Where a count is 0, the start means nothing. `shape` is `count` without the dropped axes and with the new ones.
