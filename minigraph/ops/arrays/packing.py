@@ -123,7 +123,8 @@ def _packed(items: Sequence[Any], dtype: DType, name: str, casts: bool) -> Tenso
             return tensor
         if not casts:
             raise TypeError(f"Cannot convert a list containing a tensor of dtype {tensor.dtype.name} to {dtype.name}")
-        return maths.cast(tensor, dtype)
+        cast: Tensor = maths.cast(tensor, dtype)
+        return cast
 
     with name_scope(name, values=[first_tensor(items)]) as scope:
         return _pack([member(item, str(position)) for position, item in enumerate(items)], 0, scope)

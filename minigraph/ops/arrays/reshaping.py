@@ -115,18 +115,42 @@ def _squeeze_shape(op: Operation) -> TensorShape:
     return TensorShape([size for axis, size in enumerate(shape) if (axis not in axes if axes else size != 1)])
 
 
+def _is_plain_arithmetic(value: Value) -> bool:
+    """Whether a value is computed from integer scalars and short vectors alone, as a fed batch size is."""
+    seen, pending = {value}, [value]
+    while pending:
+        top = pending.pop()
+        if not (top.element.is_integer and top.rank <= 1 and top.type.is_static):
+            return False
+        pending += set(top.operands) - seen
+        seen.update(top.operands)
+    return True
+
+
+def _is_squeezed(size: Size, axis: int) -> bool:
+    """Whether a squeeze that names no axes drops this one."""
+    builder = prim.current()
+    is_one = builder.decide_equal(size, 1)
+    if is_one is not None:
+        return is_one
+    names = sizes.symbols_in([size])
+    for key, symbol in builder.defined_sizes.items():
+        if isinstance(key, tuple) and sizes.symbol_name(symbol) in names and _is_plain_arithmetic(key[0]):
+            raise prim.NotStaticError(key[0], "the axes to squeeze, which `axis` does not name,")
+    # A rank cannot depend on data, and programs that write `squeeze(where(mask))` expect the count to stay.
+    message = "The size of axis {} depends on data and is now 1, which would change the rank. Name the axes to squeeze."
+    prim.require_nonnegative(sizes.maximum(size - 2, -size), message, axis, error="UnimplementedError")
+    return False
+
+
 @op("Squeeze", shape=_squeeze_shape)
 def _squeeze(input: Value, *, squeeze_dims: tuple[int, ...] = ()) -> Value:
     axes = {prim.axis_index(axis, input.rank) for axis in squeeze_dims}
     for axis, size in enumerate(input.shape):
         if axis in axes:
             prim.require_equal(size, 1, "Can not squeeze dim[{}], expected a dimension of 1, got {}", axis, size)
-        elif not squeeze_dims:
-            is_one = prim.current().decide_equal(size, 1)
-            if is_one is None:
-                raise prim.NotStaticError(input, "the axes to squeeze, which `axis` does not name,")
-            if is_one:
-                axes.add(axis)
+        elif not squeeze_dims and _is_squeezed(size, axis):
+            axes.add(axis)
     return prim.reshape(input, [size for axis, size in enumerate(input.shape) if axis not in axes])
 
 

@@ -280,3 +280,39 @@ def test_variables_are_tensors_here(use_resource):
     assert_close(gathered, [2])
     assert_close(sliced, [2, 1])
     assert_close(run(v[1:].assign([5.0])), [1, 5])
+
+
+def test_squeezing_sizes_that_depend_on_data():
+    mask, batch = tf.placeholder(tf.bool, [None]), tf.placeholder(tf.int32, [])
+    positions, blank = tf.squeeze(tf.where(mask)), tf.squeeze(tf.zeros([batch, 1, 3]))
+    with tf.Session() as session:
+        assert_close(session.run(positions, {mask: [True, False, True]}), [0, 2])
+        assert_close(session.run(positions, {mask: [False]}), [])
+        assert [session.run(blank, {batch: size}).shape for size in (2, 1)] == [(2, 3), (3,)]
+        with pytest.raises(tf.errors.UnimplementedError, match="Name the axes"):
+            session.run(positions, {mask: [True, False]})
+
+
+def test_one_program_serves_every_batch_size():
+    x = tf.placeholder(tf.float32, [None, 4])
+    keys = tf.round(x[:, 0])
+    cases = [
+        (x[1:] - x[:-1], lambda x: np.diff(x, axis=0)),
+        (x[-2::-2], lambda x: x[-2::-2]),
+        (tf.gradients(x[2:], x)[0], lambda x: np.ones_like(x) * (np.arange(len(x)) >= 2)[:, None]),
+        (tf.roll(x, -4, 0), lambda x: np.roll(x, -4, 0)),
+        (tf.tile(x, [2, 1]), lambda x: np.tile(x, [2, 1])),
+        (tf.gather(x, [3, 0], axis=1), lambda x: x[:, [3, 0]]),
+        (tf.sort(x, 0), lambda x: np.sort(x, 0)),
+        (tf.matrix_diag_part(x), np.diagonal),
+        (tf.matrix_set_diag(x, 0 * tf.matrix_diag_part(x)), lambda x: x * (1 - np.eye(len(x), 4))),
+        (tf.sort(tf.unique(keys).y), lambda x: np.unique(x[:, 0].round())),
+        (tf.searchsorted(tf.sort(keys), [0.5]), lambda x: [np.sum(x[:, 0].round() < 0.5)]),
+        (x[keys > 0], lambda x: x[x[:, 0].round() > 0]),
+    ]
+    with tf.Session() as session:
+        for size in (5, 6, 3, 2, 1, 0):
+            values = X.reshape(6, 4)[:size]
+            for found, (_, expected) in zip(session.run([tensor for tensor, _ in cases], {x: values}), cases):
+                assert_close(found, expected(values))
+        assert session.compile_count <= 2
