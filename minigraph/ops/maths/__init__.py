@@ -24,6 +24,10 @@ from minigraph.ops.maths.arithmetic import (
 from minigraph.ops.maths.arithmetic import multiply_no_nan as multiply_no_nan
 from minigraph.ops.maths.arithmetic import nextafter as nextafter
 from minigraph.ops.maths.arithmetic import polyval as polyval
+from minigraph.ops.maths.bessel import bessel_i0 as bessel_i0
+from minigraph.ops.maths.bessel import bessel_i0e as bessel_i0e
+from minigraph.ops.maths.bessel import bessel_i1 as bessel_i1
+from minigraph.ops.maths.bessel import bessel_i1e as bessel_i1e
 from minigraph.ops.maths.bits import bitwise_and as bitwise_and
 from minigraph.ops.maths.bits import bitwise_or as bitwise_or
 from minigraph.ops.maths.bits import bitwise_xor as bitwise_xor
@@ -77,6 +81,7 @@ from minigraph.ops.maths.einstein import einsum
 from minigraph.ops.maths.exponentials import erf, erfc, exp, expm1, log, log1p, log_sigmoid, rsqrt, sigmoid, sqrt, tanh
 from minigraph.ops.maths.exponentials import xlogy as xlogy
 from minigraph.ops.maths.gamma import digamma, lbeta, lgamma, polygamma, zeta
+from minigraph.ops.maths.incomplete import betainc, igamma, igammac
 from minigraph.ops.maths.norms import (
     clip_by_average_norm,
     clip_by_global_norm,
@@ -91,6 +96,7 @@ from minigraph.ops.maths.products import cross, matmul, tensordot, trace
 from minigraph.ops.maths.products import matvec as matvec
 from minigraph.ops.maths.reductions import arg_max, arg_min
 from minigraph.ops.maths.scans import cumprod, cumsum
+from minigraph.ops.maths.scans import cumulative_logsumexp as cumulative_logsumexp
 from minigraph.ops.maths.segments import (
     bincount,
     segment_max,
@@ -149,6 +155,7 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "betainc",
     "bincount",
     "bitcast",
     "cast",
@@ -180,6 +187,8 @@ __all__ = [
     "global_norm",
     "greater",
     "greater_equal",
+    "igamma",
+    "igammac",
     "is_finite",
     "is_inf",
     "is_nan",

@@ -6,20 +6,16 @@ import math
 from typing import Any
 
 from minigraph.framework import Operation, Tensor, convert_to_tensor, name_scope
-from minigraph.ir import Element, Value, prim
+from minigraph.ir import Value, prim
 from minigraph.ops.core import op
 from minigraph.ops.maths.broadcasts import unbroadcast
-from minigraph.ops.maths.kinds import FLOAT_BINARY, FLOAT_UNARY
+from minigraph.ops.maths.kinds import FLOAT_BINARY, FLOAT_UNARY, in_float64
 from minigraph.ops.maths.statistics import reduce_sum
 
 _BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510)
 """B2, B4 and so on."""
 _SHIFT = 12
 """The asymptotic series reach float64 precision this far from zero, so the terms before are added one by one."""
-
-
-def _double(x: Value) -> Value:
-    return prim.convert(x, Element.F64)
 
 
 def _first_terms(x: Value) -> Value:
@@ -31,7 +27,7 @@ def _is_whole(x: Value) -> Value:
     return prim.eq(x, prim.floor(x))
 
 
-def _digamma(x: Value) -> Value:
+def digamma_of(x: Value) -> Value:
     is_reflected = x <= 0
     positive = prim.select(is_reflected, 1 - x, x)
     far = positive + _SHIFT
@@ -72,6 +68,12 @@ def _zeta(x: Value, q: Value) -> Value:
     return prim.select(prim.eq(x, 1), math.inf, prim.select(x > 1, result, math.nan))
 
 
+def _polygamma(order: Value, x: Value) -> Value:
+    higher = -_alternating(order) * prim.exp(prim.lgamma(order + 1)) * _zeta(order + 1, x)
+    result = prim.select(prim.eq(order, 0), digamma_of(x), higher)
+    return prim.select(_is_whole(order) & (order >= 0), result, math.nan)
+
+
 @op("Lgamma", **FLOAT_UNARY)
 def lgamma(x: Value) -> Value:
     """The logarithm of the absolute value of the gamma function."""
@@ -86,7 +88,7 @@ def _lgamma_gradient(op: Operation, grad: Tensor) -> Tensor:
 @op("Digamma", **FLOAT_UNARY)
 def digamma(x: Value) -> Value:
     """The derivative of `lgamma`."""
-    return prim.convert(_digamma(_double(x)), x.element)
+    return in_float64(digamma_of, x)
 
 
 @digamma.gradient
@@ -97,10 +99,7 @@ def _digamma_gradient(op: Operation, grad: Tensor) -> Tensor:
 @op("Polygamma", **FLOAT_BINARY)
 def polygamma(a: Value, x: Value) -> Value:
     """Derivative number `a` of `digamma`."""
-    order, point = _double(a), _double(x)
-    higher = -_alternating(order) * prim.exp(prim.lgamma(order + 1)) * _zeta(order + 1, point)
-    result = prim.select(prim.eq(order, 0), _digamma(point), higher)
-    return prim.convert(prim.select(_is_whole(order) & (order >= 0), result, math.nan), x.element)
+    return in_float64(_polygamma, a, x)
 
 
 @polygamma.gradient
@@ -112,7 +111,7 @@ def _polygamma_gradient(op: Operation, grad: Tensor) -> tuple[None, Tensor]:
 @op("Zeta", **FLOAT_BINARY)
 def zeta(x: Value, q: Value) -> Value:
     """Hurwitz's zeta function: the sum of `(q + n) ** -x` over all `n` from 0."""
-    return prim.convert(_zeta(_double(x), _double(q)), x.element)
+    return in_float64(_zeta, x, q)
 
 
 @zeta.gradient
