@@ -210,5 +210,5 @@ def crelu(features: Any, name: str | None = None, axis: Any = -1) -> Tensor:
 
 def swish(features: Any) -> Tensor:
     """Computes `features * sigmoid(features)`."""
-    features = convert(features, name="features")
-    return features * maths.sigmoid(features)
+    x = convert(features, name="features")
+    return x * maths.sigmoid(x)

@@ -17,7 +17,8 @@ def _clip(rows: Tensor, ids: Tensor, max_norm: Any) -> Tensor:
         return rows
     first, rank = ids.shape.rank, rows.shape.rank
     axes = maths.range(arrays.rank(ids), arrays.rank(rows)) if first is None or rank is None else [*range(first, rank)]
-    return maths.clip_by_norm(rows, max_norm, axes)
+    clipped: Tensor = maths.clip_by_norm(rows, max_norm, axes)
+    return clipped
 
 
 def _locate(parts: list[Any], ids: Tensor, strategy: str) -> tuple[Tensor, Tensor]:

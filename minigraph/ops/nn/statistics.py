@@ -39,12 +39,14 @@ def moments(
     keep_dims: bool | None = None,
     keepdims: bool | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """The mean and the variance (over n) along `axes`. The hint `shift` has no effect: the mean is the shift."""
+    """The mean and the variance (over n) along `axes`. The hint `shift` has no effect: the mean is the shift.
+
+    As in TensorFlow, the variance treats the mean as a constant, which keeps only its first derivative exact.
+    """
     with name_scope(name, "moments", [x, axes]):
         x = convert(x, name="x")
         wide = _widened(x)
         mean = maths.reduce_mean(wide, axes, keepdims=True, name="mean")
-        # The variance is least at the mean, so its gradient through the mean is zero.
         squares = maths.squared_difference(wide, stop_gradient(mean))
         variance = maths.reduce_mean(squares, axes, keepdims=True, name="variance")
         return _finish(mean, variance, x, axes, renamed("keepdims", keepdims, "keep_dims", keep_dims))

@@ -65,7 +65,7 @@ def _multinomial(
     batch, classes = logits.shape
     (count,) = prim.shape_of(num_samples, "num_samples")
     prim.require_nonnegative(classes - 1, "num_classes should be positive, got {}", classes)
-    state = generator.reserve(batch * sizes.ceildiv(count, 4) * (8 if logits.element is Element.F64 else 4))
+    state = generator.reserve(batch * sizes.ceildiv(count, 4) * 8)
     wide = prim.convert(logits, Element.F64)
     is_finite = abs(wide) < np.inf
     highest = prim.reduce("max", prim.select(is_finite, wide, -np.inf), [1], keepdims=True)

@@ -10,7 +10,6 @@ import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from minigraph.ir import Element, Size, Value, prim, sizes
@@ -19,6 +18,7 @@ from minigraph.ops.core import State, lowering
 
 _BLOCKS_PER_NUMBER = 256
 """How far a run moves the counter for each number it draws, used or not."""
+_MANTISSA_BITS = {Element.F16: 10, Element.BF16: 7, Element.F32: 23, Element.F64: 52}
 _UNSIGNED = {2: Element.U16, 4: Element.U32, 8: Element.U64}
 
 
@@ -72,7 +72,7 @@ def _fractions(words: Value, element: Element) -> Value:
     """Numbers in [0, 1): random bits under the exponent of 1, less 1."""
     unsigned = _UNSIGNED[element.bytes]
     bits = _join(*_alternate(words)) if element is Element.F64 else prim.convert(words, unsigned)
-    mantissa = (1 << ml_dtypes.finfo(element.numpy).nmant) - 1
+    mantissa = (1 << _MANTISSA_BITS[element]) - 1
     one = int(np.ones((), element.numpy).view(unsigned.numpy))
     return prim.bitcast(bits & mantissa | one, element) - 1
 
