@@ -1,6 +1,7 @@
 """A graph compiler with the API of `tensorflow.compat.v1`: `import minigraph as tf`."""
 
 from minigraph.api import namespaces as _namespaces
+from minigraph.formats.graphs import hook as _serialization
 from minigraph.framework import *
 from minigraph.ops.arrays import *
 from minigraph.ops.autodiff import *
@@ -17,3 +18,4 @@ __version__ = "0.1.0"
 __getattr__ = _namespaces.lazy_attribute
 __dir__ = _namespaces.attribute_names
 _namespaces.install_finder()
+_serialization.install()

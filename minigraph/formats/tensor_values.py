@@ -31,3 +31,12 @@ def typed_values(tensor: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     if dtype.kind == "c" and values.size % 2:
         raise MalformedError("a complex number lacks its imaginary part")
     return values.astype(narrow, copy=False).view(dtype)
+
+
+def set_typed_values(tensor: Any, values: NDArray[Any]) -> None:
+    """Puts a flat array in the field that a `TensorProto` uses for its type."""
+    if values.dtype.kind == "O":
+        tensor.string_val.extend(values)
+    else:
+        field, narrow = _FIELDS[values.dtype.name]
+        getattr(tensor, field).extend(np.ascontiguousarray(values).view(narrow).tolist())

@@ -1,0 +1,1 @@
+"""Graphs, meta graphs and SavedModels as TensorFlow's protocol buffers. Importing this package alone loads nothing."""

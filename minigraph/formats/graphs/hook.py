@@ -1,0 +1,32 @@
+"""Fills the framework's serialization hook, without loading protobuf before something is serialized."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from minigraph.formats import protos
+from minigraph.framework import Graph, Operation, TensorShape, hooks
+
+
+class _Serialization:
+    def graph_def(self, graph: Graph, from_version: int | None, add_shapes: bool) -> Any:
+        from minigraph.formats.graphs.exporting import graph_def
+
+        return graph_def(graph, from_version, add_shapes)
+
+    def node_def(self, op: Operation) -> Any:
+        from minigraph.formats.graphs.exporting import node_def
+
+        return node_def(op)
+
+    def shape_proto(self, shape: TensorShape) -> Any:
+        from minigraph.formats.graphs.tensors import shape_proto
+
+        return shape_proto(shape)
+
+    def message(self, type_name: str, fields: dict[str, Any]) -> Any:
+        return getattr(protos, type_name)(**fields)
+
+
+def install() -> None:
+    hooks.serialization = _Serialization()
