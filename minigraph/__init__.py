@@ -6,6 +6,7 @@ from minigraph.framework import *
 from minigraph.ops.arrays import *
 from minigraph.ops.autodiff import *
 from minigraph.ops.basic import *
+from minigraph.ops.control import *
 from minigraph.ops.maths import *
 from minigraph.ops.nn import *
 from minigraph.ops.random import *

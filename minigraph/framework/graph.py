@@ -13,6 +13,7 @@ from minigraph.framework.location import user_location
 from minigraph.framework.names import GraphNames, as_name, check_op_name
 from minigraph.framework.op_scopes import OpScopes
 from minigraph.framework.operation import Operation
+from minigraph.framework.regions import Region, admit
 from minigraph.framework.stacks import ThreadStack
 from minigraph.framework.tensor import Tensor
 
@@ -65,6 +66,7 @@ class Graph(GraphNames, OpScopes):
         attrs: dict[str, Any],
         name: str | None = None,
         infer_shapes: hooks.InferShapes | None = None,
+        regions: Sequence[Region] = (),
     ) -> Operation:
         """Internal. Adds an op with one output per dtype, under the current scopes.
 
@@ -82,6 +84,11 @@ class Graph(GraphNames, OpScopes):
                 raise TypeError(f"An input is not a tensor: {tensor!r}\n  in {op.describe()}")
             if tensor.op.graph is not self:
                 raise ValueError(f"{tensor} must be from the same graph as {op.describe()}")
+        region = self.current_region
+        if region is not None or regions:
+            op.region, op.regions = region, tuple(regions)
+        if any(tensor.op.region not in (None, region) for tensor in op.inputs):
+            op.inputs = tuple(admit(tensor, region, f"'{full_name}'") for tensor in op.inputs)
         if infer_shapes is not None:
             _set_output_shapes(op, infer_shapes)
         self._apply_scopes(op)
@@ -94,6 +101,8 @@ class Graph(GraphNames, OpScopes):
             op.id = len(self._ops)
         for tensor in op.inputs:
             tensor._consumers.append(op)
+        if region is not None:
+            region.ops.append(op)
         return op
 
     def get_operations(self) -> list[Operation]:
@@ -159,7 +168,7 @@ class Graph(GraphNames, OpScopes):
 
     def is_feedable(self, tensor: Tensor) -> bool:
         """Whether the tensor can be fed."""
-        return tensor not in self._unfeedable
+        return tensor not in self._unfeedable and tensor.op.region is None
 
     def prevent_fetching(self, op: Operation) -> None:
         """Marks an op as one that cannot be fetched, and its outputs too."""
@@ -167,7 +176,8 @@ class Graph(GraphNames, OpScopes):
 
     def is_fetchable(self, tensor_or_op: Tensor | Operation) -> bool:
         """Whether the tensor or op can be fetched."""
-        return (tensor_or_op.op if isinstance(tensor_or_op, Tensor) else tensor_or_op) not in self._unfetchable
+        op = tensor_or_op.op if isinstance(tensor_or_op, Tensor) else tensor_or_op
+        return op not in self._unfetchable and op.region is None
 
     @property
     def collections(self) -> list[Hashable]:

@@ -12,6 +12,7 @@ from typing import Any
 
 from minigraph.framework.devices import DeviceSpec, canonical_name, merge_names
 from minigraph.framework.operation import Operation
+from minigraph.framework.regions import Region, admit_controls
 from minigraph.framework.tensor import Tensor, TensorLike
 
 DeviceFunction = Callable[[Operation], str | DeviceSpec | None]
@@ -30,6 +31,7 @@ class _Stacks:
     devices: tuple[str | DeviceFunction, ...] = ()
     colocations: tuple[Operation, ...] = ()
     controls: tuple[_ControlScope, ...] = ()
+    region: Region | None = None
 
 
 class _ThreadStacks(threading.local):
@@ -55,6 +57,7 @@ class OpScopes(ABC):
         self._thread_stacks: _ThreadStacks | None = None
         self._gradient_types: dict[str, str] = {}
         self._container = ""
+        self._region_count = 0
 
     @abstractmethod
     def as_graph_element(self, obj: Any, allow_tensor: bool = True, allow_operation: bool = True) -> Tensor | Operation:
@@ -110,22 +113,36 @@ class OpScopes(ABC):
             yield
 
     def control_dependencies(self, control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:
-        """Makes new ops run after `control_inputs`. `None` hides the outer scopes."""
-        return self._control_scope(None if control_inputs is None else [*map(self._as_operation, control_inputs)])
+        """Makes new ops run after `control_inputs`. `None` hides the outer scopes, and leaves any branch or loop."""
+        if control_inputs is None:
+            return self.inside(None)
+        return self._control_scope([*map(self._as_operation, control_inputs)])
+
+    @property
+    def current_region(self) -> Region | None:
+        """Internal. The branch or loop that new ops go into."""
+        return self._stacks().region
+
+    def new_region(self, role: str) -> Region:
+        """Internal. Makes an empty region within the current one."""
+        self._region_count += 1
+        return Region(f"{role}_{self._region_count}", self.current_region)
+
+    def inside(self, region: Region | None) -> AbstractContextManager[None]:
+        """Internal. Puts new ops in `region`. The outer control scopes are left to the op that will own it."""
+        return _assigned(self._stacks(), region=region, controls=())
 
     def current_control_inputs(self) -> list[Operation]:
         """Internal. The ops that a new op must run after, whether or not one of its inputs already does."""
         return [op for scope in self._stacks().controls for op in scope.control_inputs]
 
     @contextmanager
-    def _control_scope(self, ops: list[Operation] | None) -> Iterator[None]:
+    def _control_scope(self, ops: list[Operation]) -> Iterator[None]:
         stacks = self._stacks()
-        controls: tuple[_ControlScope, ...] = ()
-        if ops is not None:
-            controls = stacks.controls
-            outer = {op for scope in controls for op in scope.control_inputs}
-            if added := [op for op in dict.fromkeys(ops) if op not in outer]:
-                controls += (_ControlScope(added),)
+        controls = stacks.controls
+        outer = {op for scope in controls for op in scope.control_inputs}
+        if added := [op for op in dict.fromkeys(ops) if op not in outer]:
+            controls += (_ControlScope(added),)
         with _assigned(stacks, controls=controls):
             yield
 
@@ -152,12 +169,14 @@ class OpScopes(ABC):
     def _apply_scopes(self, op: Operation) -> None:
         stacks = self._stacks()
         if stacks.controls:
-            producers = {tensor.op for tensor in op.inputs}
+            # A step may drop any input of an op with regions, so none of them can stand in for a control input.
+            producers = set() if op.regions else {tensor.op for tensor in op.inputs}
             for scope in stacks.controls:
                 # An input made inside the scope already runs after the scope's control inputs.
                 if scope.members.isdisjoint(producers):
                     op.control_inputs += [control for control in scope.control_inputs if control not in producers]
                 scope.members.add(op)
+            op.control_inputs = admit_controls(op.control_inputs, op.region, f"'{op.name}'")
         if self._gradient_types:
             op.gradient_type = self._gradient_types.get(op.type, op.type)
         if self._container and op.attrs.get("container") in ("", b""):

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from minigraph.framework.dtypes import DType
     from minigraph.framework.graph import Graph
     from minigraph.framework.location import Location
+    from minigraph.framework.regions import Region
 
 
 class Operation:
@@ -27,6 +28,10 @@ class Operation:
     """Internal. The type under which to look up this op's gradient."""
     custom_gradient: Callable[..., Any] | None = None
     """Internal. The gradient function of this op alone, which goes before that of its type."""
+    region: Region | None = None
+    """Internal. The branch or loop that this op is in."""
+    regions: tuple[Region, ...] = ()
+    """Internal. The regions that this op runs. Its last inputs are the tensors that they capture."""
     location: Location
     """Internal. The user's line that made this op."""
 

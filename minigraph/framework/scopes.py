@@ -75,5 +75,5 @@ def container(container_name: str) -> AbstractContextManager[str]:
 
 
 def init_scope() -> AbstractContextManager[None]:
-    """Frees new ops of the surrounding control dependencies, as initializers need. Names and devices stay."""
+    """Frees new ops of surrounding control dependencies, branches and loops, as initializers need. Names stay."""
     return control_dependencies(None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ import numpy as np
 from minigraph.framework.dtypes import DType
 from minigraph.framework.graph import Graph
 from minigraph.framework.operation import Operation
+from minigraph.framework.regions import Region
 from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Tensor
 
@@ -29,13 +31,42 @@ class Output(NamedTuple):
     def of(tensor: Tensor) -> Output:
         return Output(tensor.op.name, tensor.value_index)
 
+    def renamed(self, names: Mapping[str, str]) -> Output:
+        return Output(names.get(self.op, self.op), self.position)
+
     def __str__(self) -> str:
         return f"{self.op}:{self.position}"
 
 
+class GraphRegion(NamedTuple):
+    """A branch, or a loop's condition or body. Its ops are those that give `name` as their `region`.
+
+    The keys are positions of the owner's outputs. The inputs of a loop start its `parameters`, in that order.
+    """
+
+    name: str
+    parameters: Mapping[int, str]
+    results: Mapping[int, Output]
+
+    @staticmethod
+    def of(region: Region) -> GraphRegion:
+        parameters = {position: tensor.op.name for position, tensor in enumerate(region.parameters)}
+        return GraphRegion(region.name, parameters, {i: Output.of(tensor) for i, tensor in region.results.items()})
+
+    def renamed(self, names: Mapping[str, str]) -> GraphRegion:
+        return self._replace(results={i: result.renamed(names) for i, result in self.results.items()})
+
+    def __str__(self) -> str:
+        results = ", ".join(f"{position}: {result}" for position, result in self.results.items())
+        return f"{self.name}({', '.join(self.parameters.values())}) {{{results}}}"
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class GraphOp:
-    """One op. `serial` orders ops by creation, and `origin` names the user's ops that this one stands for."""
+    """One op. `serial` orders ops by creation, and `origin` names the user's ops that this one stands for.
+
+    An op in a region uses outer tensors directly, so they are not among the `inputs` of the op that owns the region.
+    """
 
     name: str
     type: str
@@ -47,19 +78,23 @@ class GraphOp:
     colocated_with: tuple[str, ...] = ()
     serial: int = 0
     origin: tuple[str, ...] = ()
+    region: str = ""
+    regions: tuple[GraphRegion, ...] = ()
 
     @staticmethod
     def of(op: Operation) -> GraphOp:
         return GraphOp(
             op.name,
             op.type,
-            tuple(map(Output.of, op.inputs)),
+            tuple(map(Output.of, op.inputs[: op.attrs["N"]] if op.regions else op.inputs)),
             tuple(control.name for control in op.control_inputs),
             op.attrs,
             tuple((tensor.dtype, tensor.shape) for tensor in op.outputs),
             op.device,
             op.colocated_with,
             op.id,
+            region=op.region.name if op.region else "",
+            regions=tuple(map(GraphRegion.of, op.regions)),
         )
 
     def replace(self, **changes: Any) -> GraphOp:
@@ -69,7 +104,8 @@ class GraphOp:
         """With its own name, and those of the ops it refers to, changed where `names` has them."""
         return self.replace(
             name=names.get(self.name, self.name),
-            inputs=tuple(Output(names.get(op, op), position) for op, position in self.inputs),
+            inputs=tuple(source.renamed(names) for source in self.inputs),
+            regions=tuple(region.renamed(names) for region in self.regions),
             control=tuple(names.get(name, name) for name in self.control),
             colocated_with=tuple(names.get(name, name) for name in self.colocated_with),
         )
@@ -82,7 +118,9 @@ class GraphOp:
             [
                 f"{self.name} = {self.type}({arguments})",
                 attrs and f" {{{attrs}}}",
+                *(f" {region}" for region in self.regions),
                 results and f" -> {results}",
+                self.region and f" in {self.region}",
                 self.device and f" on {self.device}",
                 f" beside {', '.join(self.colocated_with)}" if self.colocated_with else "",
                 f" from {', '.join(self.origin)}" if self.origin not in ((), (self.name,)) else "",
@@ -158,8 +196,17 @@ class StepGraph:
         return self.ops[name]
 
     def dependencies(self, op: GraphOp) -> list[str]:
-        """The ops that must run before `op`."""
-        return [*(source.op for source in op.inputs if source not in self.feeds), *op.control]
+        """The ops that must have run for `op` to finish."""
+        sources = [*op.inputs, *(result for region in op.regions for result in region.results.values())]
+        parameters = [name for region in op.regions for name in region.parameters.values()]
+        return [*(source.op for source in sources if source not in self.feeds), *op.control, *parameters]
+
+    def by_region(self) -> dict[str, list[GraphOp]]:
+        """The ops directly in each region, in order. Those in none are under the empty name."""
+        members: defaultdict[str, list[GraphOp]] = defaultdict(list)
+        for op in self.ops.values():
+            members[op.region].append(op)
+        return members
 
     def __str__(self) -> str:
         lines = [f"feed {feed}" for feed in self.feeds]
@@ -177,8 +224,8 @@ def splice(
 ) -> tuple[list[GraphOp], list[Output]]:
     """Lets a pass make ops with the ordinary API: `build` gets a tensor for each of `inputs`.
 
-    Returns the new ops, which are named under `anchor`, take its place in the order of creation and wait for
-    `control`; and what `build` returned, as outputs. Splice once for each anchor.
+    Returns the new ops, which are named under `anchor`, take its region and its place in the order of creation, and
+    wait for `control`; and what `build` returned, as outputs. Splice once for each anchor.
     """
     scratch = Graph()
     stand_ins = {}
@@ -201,6 +248,7 @@ def splice(
             inputs=tuple(map(outside, op.inputs)),
             control=(*(names[name] for name in op.control), *control),
             serial=anchor.serial,
+            region=anchor.region,
             origin=anchor.origin or (anchor.name,),
         )
         for op in made

@@ -6,7 +6,7 @@ import itertools
 from dataclasses import dataclass
 
 from minigraph.passes.base import GraphPass
-from minigraph.passes.graph import PROVISIONAL, Output, StepGraph
+from minigraph.passes.graph import PROVISIONAL, StepGraph
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,6 @@ class Name(GraphPass):
                 taken.add(names[provisional])
         ops = [op.renamed(names) for op in graph.ops.values()] if names else graph.ops.values()
         return graph.with_ops(op if op.origin else op.replace(origin=(op.name,)) for op in ops).replace(
-            fetches=tuple(Output(names.get(op, op), position) for op, position in graph.fetches),
+            fetches=tuple(fetch.renamed(names) for fetch in graph.fetches),
             targets=tuple(names.get(target, target) for target in graph.targets),
         )

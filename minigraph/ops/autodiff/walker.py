@@ -50,7 +50,7 @@ class Walker:
             op, is_expanded = pending.pop()
             if is_expanded:
                 order.append(op)
-            elif op not in seen and op not in self.stops and within(op):
+            elif op not in seen and op not in self.stops and within(op) and not _blocks_gradients(op):
                 seen.add(op)
                 pending.append((op, True))
                 pending += [(x.op, False) for x in op.inputs if carries_gradient(x)]
@@ -100,8 +100,6 @@ class Walker:
             with self._near(op), name_scope(f"{op.name}_grad"):
                 return REGION_GRADIENTS[op.gradient_type](self, op, incoming, wanted)
         function = _gradient_function(op)
-        if function is None:
-            return ()
         with self._near(op), name_scope(f"{op.name}_grad"):
             accepts_slices = getattr(function, "accepts_slices", False)
             result = function(op, *[_argument(y, grad, accepts_slices) for y, grad in zip(op.outputs, incoming)])
@@ -112,14 +110,17 @@ class Walker:
             return found
 
 
-def _gradient_function(op: Operation) -> Callable[..., Any] | None:
-    if op.custom_gradient is not None:
-        return op.custom_gradient
-    if op.gradient_type not in GRADIENTS:
+def _blocks_gradients(op: Operation) -> bool:
+    return op.gradient_type in GRADIENTS and GRADIENTS[op.gradient_type] is None
+
+
+def _gradient_function(op: Operation) -> Callable[..., Any]:
+    function = op.custom_gradient or GRADIENTS.get(op.gradient_type)
+    if function is None:
         raise LookupError(
             f"No gradient defined for operation '{op.name}' (op type: {op.gradient_type})\n  in {op.describe()}"
         )
-    return GRADIENTS[op.gradient_type]
+    return function
 
 
 def _argument(output: Tensor, gradient: Gradient | None, accepts_slices: bool) -> Gradient | None:

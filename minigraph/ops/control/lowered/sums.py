@@ -1,0 +1,79 @@
+"""Gradients of arrays. They are arrays too, and count as zero beyond their last item and beyond each item's edges."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+
+from minigraph.ir import Size, Value, sizes
+from minigraph.ops.control.lowered import items
+from minigraph.ops.control.lowered.forms import Array, Column, Flow, Rules, blank_array, form_of
+from minigraph.ops.core import Lowered, read
+
+
+@dataclass(frozen=True, eq=False)
+class Entries(Flow):
+    """A few items and their indices. A loop adds them to its running total in place, whatever that total's length."""
+
+    entries: tuple[tuple[Size, Lowered], ...]
+
+
+def as_gradient(flow: Lowered) -> Array:
+    if isinstance(flow, Array):
+        return flow
+    empty = blank_array(Rules(), 0)
+    return _add_entries(empty, flow) if isinstance(flow, Entries) else empty
+
+
+def stored(thing: Lowered) -> Lowered:
+    """`thing`, as something that has a form."""
+    return as_gradient(thing) if isinstance(thing, Entries) else thing
+
+
+def add_at(array: Array, index: Size, item: Lowered) -> Array:
+    array = items.extended(array, index + 1)
+    return items.put(array, index, stored(item if array.item is None else add(items.get(array, index), item)))
+
+
+def _add_entries(array: Array, more: Entries) -> Array:
+    for index, item in more.entries:
+        array = add_at(array, index, item)
+    return array
+
+
+def add(first: Lowered, second: Lowered) -> Lowered:
+    match first, second:
+        case Entries(ours), Entries(theirs):
+            return Entries(ours + theirs)
+        case (Array() as array, Entries() as entries) | (Entries() as entries, Array() as array):
+            return _add_entries(array, entries)
+        case Array(), Array():
+            return _add_arrays(first, second)
+        case (Flow() as flow, _) | (_, Flow() as flow):
+            return flow
+    return _add_values(read(first), read(second))
+
+
+def _add_values(first: Value, second: Value) -> Value:
+    shape = [*map(sizes.maximum, first.shape, second.shape)]
+    return items.resized(first, shape) + items.resized(second, shape)
+
+
+def _add_arrays(first: Array, second: Array) -> Array:
+    if first.item is None or second.item is None:
+        return second if first.item is None else first
+    rules = dataclasses.replace(first.rules, is_complete=first.rules.is_complete or second.rules.is_complete)
+    if first.dense and second.dense:
+        return from_rows(rules, _add_values(first.dense, second.dense))
+    total = items.with_room_for(items.extended(first, second.length), second.item)
+
+    def step(array: Array, index: Size) -> Array:
+        return items.put(array, index, add(items.get(array, index), items.get(second, index)))
+
+    return items.update_each(total, second.length, step).replace(rules=rules)
+
+
+def from_rows(rules: Rules, rows: Value) -> Array:
+    """An array without marks whose items are the rows of a value."""
+    form = form_of(Value(rows.type.with_shape(rows.shape[1:])))
+    return Array(rules, rows.shape[0], form, (Column(rows),))
