@@ -2,6 +2,7 @@
 
 from minigraph.api import namespaces as _namespaces
 from minigraph.formats.graphs import hook as _serialization
+from minigraph.formats import checkpoint_ops as _checkpoint_ops  # noqa: F401
 from minigraph.framework import *
 from minigraph.ops.arrays import *
 from minigraph.ops.autodiff import *

@@ -6,8 +6,6 @@ import os
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from google.protobuf.message import DecodeError
-
 from minigraph.formats.encoding import MalformedError
 from minigraph.framework import errors
 
@@ -36,6 +34,8 @@ def accessing(path: str) -> Iterator[None]:
 @contextlib.contextmanager
 def reading(path: str) -> Iterator[None]:
     """Like `accessing`, and raises `DataLossError` for bytes that break their format."""
+    from google.protobuf.message import DecodeError
+
     with accessing(path):
         try:
             yield

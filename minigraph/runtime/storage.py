@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from minigraph.formats.checkpoint_buffers import take_over
 from minigraph.ir.scalars import Array
 
 _ALIGNMENT = 64
@@ -38,7 +39,7 @@ class Claim:
 
 
 class Storage:
-    """Arrays by key. An array stays where it is until its shape changes, so compiled steps can hold its address."""
+    """Arrays by key. An array stays where it is until it is restored or reshaped, so steps can hold its address."""
 
     def __init__(self, on_move: Callable[[], None]) -> None:
         self.arrays: dict[str, Array] = {}
@@ -58,7 +59,10 @@ class Storage:
 
     def put(self, key: str, value: Array) -> None:
         old = self.arrays.get(key)
-        if old is not None and (old.shape, old.dtype) == (value.shape, value.dtype):
+        if take_over(value):
+            self.arrays[key] = value
+            self._moved()
+        elif old is not None and (old.shape, old.dtype) == (value.shape, value.dtype):
             old[...] = value
         else:
             self.arrays[key] = aligned_copy(value)

@@ -1,5 +1,14 @@
-"""Training: optimizers, learning-rate schedules, the global step and moving averages."""
+"""Training: optimizers, learning-rate schedules, the global step, moving averages and checkpoints."""
 
+from typing import Any
+
+from minigraph.api.train.loading import (
+    NewCheckpointReader,
+    checkpoints_iterator,
+    list_variables,
+    load_checkpoint,
+    load_variable,
+)
 from minigraph.api.train.moving_averages import (
     ExponentialMovingAverage,
     add_moving_averages,
@@ -21,6 +30,7 @@ from minigraph.api.train.penalized_optimizers import (
     ProximalAdagradOptimizer,
     ProximalGradientDescentOptimizer,
 )
+from minigraph.api.train.saver import Saver
 from minigraph.api.train.schedules import (
     cosine_decay,
     cosine_decay_restarts,
@@ -40,6 +50,15 @@ from minigraph.api.train.steps import (
     get_or_create_global_step,
     global_step,
 )
+from minigraph.formats.checkpoint import (
+    checkpoint_exists,
+    generate_checkpoint_state_proto,
+    get_checkpoint_mtimes,
+    get_checkpoint_state,
+    latest_checkpoint,
+    remove_checkpoint,
+    update_checkpoint_state,
+)
 
 __all__ = [
     "AdadeltaOptimizer",
@@ -50,26 +69,50 @@ __all__ = [
     "FtrlOptimizer",
     "GradientDescentOptimizer",
     "MomentumOptimizer",
+    "NewCheckpointReader",
     "Optimizer",
     "ProximalAdagradOptimizer",
     "ProximalGradientDescentOptimizer",
     "RMSPropOptimizer",
+    "Saver",
     "add_moving_averages",
     "assert_global_step",
     "assign_moving_average",
+    "checkpoint_exists",
+    "checkpoints_iterator",
     "cosine_decay",
     "cosine_decay_restarts",
     "create_global_step",
     "exponential_decay",
+    "generate_checkpoint_state_proto",
+    "get_checkpoint_mtimes",
+    "get_checkpoint_state",
     "get_global_step",
     "get_or_create_global_step",
     "global_step",
     "inverse_time_decay",
+    "latest_checkpoint",
     "linear_cosine_decay",
+    "list_variables",
+    "load_checkpoint",
+    "load_variable",
     "natural_exp_decay",
     "noisy_linear_cosine_decay",
     "piecewise_constant",
     "piecewise_constant_decay",
     "polynomial_decay",
+    "remove_checkpoint",
+    "update_checkpoint_state",
     "weighted_moving_average",
 ]
+
+# Protocol buffers are costly to load, so they come on first use.
+_MESSAGES = {"SaverDef"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MESSAGES:
+        raise AttributeError(f"module 'minigraph.train' has no attribute {name!r}")
+    from minigraph.formats import protos
+
+    return getattr(protos, name)

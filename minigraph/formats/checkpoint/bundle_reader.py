@@ -31,9 +31,9 @@ class BundleReader(Reader):
         self._data_prefix = prefix if os.path.isabs(prefix) else os.path.join(os.getcwd(), prefix)
         with reading(naming.index_path(prefix)):
             values = dict(Table(naming.index_path(prefix)).items())
-            self._shard_count = _shard_count(values.pop(b"", None))
-            self._entries = {key: protos.BundleEntryProto.FromString(value) for key, value in values.items()}
-            for key, entry in self._entries.items():
+            self.shard_count = _shard_count(values.pop(b"", None))
+            self.entries = {key: protos.BundleEntryProto.FromString(value) for key, value in values.items()}
+            for key, entry in self.entries.items():
                 if not key.startswith(b"\0"):
                     self._tensors[naming.tensor_name(key)] = self._describe(key, entry)
 
@@ -42,7 +42,7 @@ class BundleReader(Reader):
         pieces: dict[bytes, Piece] = {}
         for extents in map(stored_extents, entry.slices):
             piece = Piece(Region.from_extents(extents, shape), naming.slice_key(name, extents))
-            stored = self._entries.get(piece.key)
+            stored = self.entries.get(piece.key)
             if stored is None or stored.dtype != entry.dtype or stored_shape(stored.shape) != piece.region.shape:
                 raise MalformedError(f"the slice {extents} of {name!r} is missing or differs from its listing")
             if pieces.setdefault(piece.key, piece) is not piece:
@@ -50,14 +50,14 @@ class BundleReader(Reader):
         return StoredTensor(entry.dtype, shape, [*pieces.values()] or [Piece(Region.whole(shape), key)])
 
     def _data_path(self, entry: Any) -> str:
-        if not 0 <= entry.shard_id < self._shard_count:
-            raise MalformedError(f"it lies in shard {entry.shard_id} of {self._shard_count}")
-        return naming.data_path(self._data_prefix, entry.shard_id, self._shard_count)
+        if not 0 <= entry.shard_id < self.shard_count:
+            raise MalformedError(f"it lies in shard {entry.shard_id} of {self.shard_count}")
+        return naming.data_path(self._data_prefix, entry.shard_id, self.shard_count)
 
     def _check_stored(self, tensor: StoredTensor, pieces: list[Piece]) -> None:
         claimed: collections.Counter[str] = collections.Counter()
         for piece in pieces:
-            entry = self._entries[piece.key]
+            entry = self.entries[piece.key]
             if tensor.dtype == dtypes.string:
                 size_fits = entry.size >= piece.region.size + 4
             else:
@@ -72,7 +72,7 @@ class BundleReader(Reader):
                 raise MalformedError(f"it does not lie within {path}, which may be cut short")
 
     def _read_piece(self, piece: Piece, out: NDArray[Any]) -> None:
-        entry = self._entries[piece.key]
+        entry = self.entries[piece.key]
         path = self._data_path(entry)
         with open_regular(path) as file:
             file.seek(entry.offset)

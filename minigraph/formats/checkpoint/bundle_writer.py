@@ -1,5 +1,6 @@
 """Writes V2 checkpoints so that a kill at any moment leaves the old checkpoint or the new one."""
 
+import contextlib
 import itertools
 import operator
 import os
@@ -12,8 +13,8 @@ from numpy.typing import NDArray
 
 from minigraph.formats import files, protos
 from minigraph.formats.checkpoint import naming, strings
-from minigraph.formats.checkpoint.bundle_reader import BUNDLE_VERSION, CHUNK_SIZE
-from minigraph.formats.checkpoint.region import Region, any_overlap
+from minigraph.formats.checkpoint.bundle_reader import BUNDLE_VERSION, CHUNK_SIZE, BundleReader
+from minigraph.formats.checkpoint.region import Region, any_overlap, stored_extents
 from minigraph.formats.encoding import crc32c, mask_crc, raw_bytes
 from minigraph.formats.table import write_table
 from minigraph.framework import dtypes, errors
@@ -56,6 +57,26 @@ def write_bundle(prefix: files.Path, entries: Iterable[Entry] | Mapping[str, NDA
         _publish(prefix, [file.name for file in shards], index, staging)
 
 
+def merge_bundles(sources: Sequence[str], prefix: str, remove_directories: bool = True) -> None:
+    """Makes one V2 checkpoint of several, whose data files become its shards."""
+    if not sources:
+        raise errors.InvalidArgumentError(None, None, f"There are no checkpoints to merge into {prefix}.")
+    index, shards = _Index(), list[str]()
+    for source in sources:
+        reader = BundleReader(source)
+        index.include(reader.entries, len(shards))
+        shards += [naming.data_path(source, shard, reader.shard_count) for shard in range(reader.shard_count)]
+    index.check_slices()
+    with files.accessing(prefix), files.Staging() as staging:
+        os.makedirs(os.path.dirname(prefix) or os.curdir, exist_ok=True)
+        _publish(prefix, shards, index, staging)
+        for source in {*map(os.path.abspath, sources)} - {os.path.abspath(prefix)}:
+            files.remove_if_present(naming.index_path(source))
+            if remove_directories:
+                with contextlib.suppress(OSError):
+                    os.rmdir(os.path.dirname(source))
+
+
 class _Index:
     def __init__(self) -> None:
         self._entries: dict[bytes, Any] = {}
@@ -64,11 +85,11 @@ class _Index:
     def add(self, entry: Entry, value: NDArray[Any]) -> Any:
         """Lists an entry, and returns the `BundleEntryProto` that is to locate its bytes."""
         if entry.name[:1] in ("", "\0"):
-            raise _refusal(entry.name, "a name must not be empty or begin with a NUL")
+            raise refusal(entry.name, "a name must not be empty or begin with a NUL")
         if entry.shard < 0:
-            raise _refusal(entry.name, f"there is no shard {entry.shard}")
+            raise refusal(entry.name, f"there is no shard {entry.shard}")
         if (entry.full_shape is None) != (entry.start is None):
-            raise _refusal(entry.name, "a slice needs both `full_shape` and `start`")
+            raise refusal(entry.name, "a slice needs both `full_shape` and `start`")
         dtype = _dtype_of(entry.name, value)
         key = naming.tensor_key(entry.name)
         if entry.full_shape is not None and entry.start is not None:
@@ -77,29 +98,46 @@ class _Index:
             if region != Region.whole(full_shape):
                 key = self._add_slice(entry.name, dtype, full_shape, region)
         if key in self._entries:
-            raise _refusal(entry.name, "it is given twice")
+            raise refusal(entry.name, "it is given twice")
         self._entries[key] = stored = _entry_proto(dtype, value.shape)
         stored.shard_id = entry.shard
         return stored
 
     def _add_slice(self, name: str, dtype: dtypes.DType, full_shape: tuple[int, ...], region: Region) -> bytes:
         if not region.fits(full_shape):
-            raise _refusal(name, f"{list(region.shape)} from {list(region.start)} on lies outside {list(full_shape)}")
+            raise refusal(name, f"{list(region.shape)} from {list(region.start)} on lies outside {list(full_shape)}")
         described = _entry_proto(dtype, full_shape)
         listing = self._entries.setdefault(naming.tensor_key(name), described)
         if listing is not described and not listing.slices:
-            raise _refusal(name, "it is given both whole and in slices")
+            raise refusal(name, "it is given both whole and in slices")
         if (listing.dtype, listing.shape) != (described.dtype, described.shape):
-            raise _refusal(name, "its slices disagree on its type or full shape")
+            raise refusal(name, "its slices disagree on its type or full shape")
         extents = list(zip(region.start, region.shape))
         listing.slices.add(extent=[{"start": start, "length": length} for start, length in extents])
         self._regions.setdefault(name, []).append(region)
         return naming.slice_key(name, extents)
 
+    def include(self, entries: Mapping[bytes, Any], first_shard: int) -> None:
+        """Lists the entries of another index, whose shards now count from `first_shard`."""
+        for key, entry in entries.items():
+            name, listing = naming.tensor_name(key), self._entries.setdefault(key, entry)
+            if not entry.slices:
+                entry.shard_id += first_shard
+            if listing is not entry:
+                if not (listing.slices and entry.slices) or (listing.dtype, listing.shape) != (
+                    entry.dtype,
+                    entry.shape,
+                ):
+                    raise refusal(name, "two of the checkpoints to merge have it")
+                listing.slices.extend(entry.slices)
+            for extents in map(stored_extents, entry.slices):
+                shape = tuple(dim.size for dim in entry.shape.dim)
+                self._regions.setdefault(name, []).append(Region.from_extents(extents, shape))
+
     def check_slices(self) -> None:
         for name, regions in self._regions.items():
             if any_overlap(regions):
-                raise _refusal(name, "its slices overlap")
+                raise refusal(name, "its slices overlap")
 
     def stage(self, staging: files.Staging, prefix: str, shard_count: int) -> str:
         """Writes the index to a temporary file and returns its path."""
@@ -110,7 +148,8 @@ class _Index:
         return file.name
 
 
-def _refusal(name: str, reason: str) -> errors.OpError:
+def refusal(name: str, reason: str) -> errors.OpError:
+    """The error for a tensor that cannot be saved."""
     return errors.InvalidArgumentError(None, None, f"Cannot save the tensor {name!r}: {reason}.")
 
 
@@ -122,7 +161,7 @@ def _dtype_of(name: str, value: NDArray[Any]) -> dtypes.DType:
     try:
         return dtypes.as_dtype(value.dtype)
     except TypeError:
-        raise _refusal(name, f"checkpoints have no type for {value.dtype}") from None
+        raise refusal(name, f"checkpoints have no type for {value.dtype}") from None
 
 
 def _write_value(file: BinaryIO, name: str, value: NDArray[Any]) -> int:
@@ -130,7 +169,7 @@ def _write_value(file: BinaryIO, name: str, value: NDArray[Any]) -> int:
     if value.dtype.kind in "OSUT":
         items = [item.encode() if isinstance(item, str) else item for item in value.reshape(-1).tolist()]
         if not all(isinstance(item, bytes) and len(item) <= strings.MAX_LENGTH for item in items):
-            raise _refusal(name, "an array of objects must hold only strings, each under 4 GiB")
+            raise refusal(name, "an array of objects must hold only strings, each under 4 GiB")
         return strings.write_strings(file, items)
     crc = 0
     for chunk in _chunks(value):

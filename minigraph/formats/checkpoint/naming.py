@@ -55,3 +55,8 @@ def _ordered(number: int) -> bytes:
         return bytes(0xFF - byte for byte in _ordered(~number))
     size = number.bit_length() // 7 + 1
     return (((1 << size) - 1) << 7 * size | number).to_bytes(size, "big")
+
+
+def is_same_prefix(first: str, second: str) -> bool:
+    """Whether two spellings name the same files."""
+    return os.path.realpath(index_path(first)) == os.path.realpath(index_path(second))

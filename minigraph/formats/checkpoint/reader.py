@@ -4,7 +4,7 @@ import abc
 import builtins
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
@@ -70,11 +70,16 @@ class Reader(abc.ABC):
         return self._find(name).shape
 
     def read(
-        self, name: str, slice: Sequence[builtins.slice] | None = None, out: NDArray[Any] | None = None
+        self,
+        name: str,
+        slice: Sequence[builtins.slice] | None = None,
+        out: NDArray[Any] | None = None,
+        allocate: Callable[[tuple[int, ...], np.dtype[Any]], NDArray[Any]] = np.empty,
     ) -> NDArray[Any]:
         """Returns a tensor, or the part that `slice` selects with one Python slice per axis, however it was split.
 
-        The result is a new array, or `out`, whose content is undefined after an error. Strings are `bytes` objects.
+        The result is a new array from `allocate`, or `out`, whose content is undefined after an error. Strings are
+        `bytes` objects.
         """
         tensor = self._find(name)
         wanted = Region.whole(tensor.shape) if slice is None else _selected_region(name, slice, tensor.shape)
@@ -92,7 +97,7 @@ class Reader(abc.ABC):
             self._check_stored(tensor, [piece for piece, _ in parts])
             if sum(part.size for _, part in parts) != wanted.size or any_overlap([part for _, part in parts]):
                 raise MalformedError("its stored slices overlap or leave a gap")
-            result = np.empty(wanted.shape, dtype) if out is None else out
+            result = allocate(wanted.shape, dtype) if out is None else out
             for piece, part in parts:
                 target = result[part.index_in(wanted)]
                 if part == piece.region and target.flags.c_contiguous:

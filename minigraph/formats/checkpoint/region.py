@@ -1,14 +1,16 @@
 """Rectangular parts of a tensor."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from types import EllipsisType
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from minigraph.formats.encoding import MalformedError
+from minigraph.framework import errors
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,28 @@ class Region:
     def index_in(self, outer: "Region") -> tuple[slice | EllipsisType, ...]:
         """Selects a view of this region, even at rank 0, from an array that holds `outer`."""
         return (*(slice(a - base, b - base) for a, b, base in zip(self.start, self.stop, outer.start)), ...)
+
+
+class Slice(NamedTuple):
+    """A region of a tensor of `full_shape`."""
+
+    full_shape: tuple[int, ...]
+    region: Region
+
+
+def parse_slice(spec: str) -> Slice | None:
+    """Reads the form that ops take, such as `4 2 0,2:-` for the first two of four rows. An empty one gives None."""
+    if not spec:
+        return None
+    if match := re.fullmatch(r"((?:\d+ +)+)((?:-|\d+,\d+)(?::(?:-|\d+,\d+))*)", spec, re.ASCII):
+        full_shape, axes = tuple(map(int, match[1].split())), match[2].split(":")
+        extents = [
+            (0, size) if axis == "-" else tuple(map(int, axis.split(","))) for axis, size in zip(axes, full_shape)
+        ]
+        region = Region(*zip(*extents))
+        if len(axes) == len(full_shape) and region.fits(full_shape):
+            return Slice(full_shape, region)
+    raise errors.InvalidArgumentError(None, None, f"{spec!r} is not a shape and a slice within it, as '4 2 0,2:-' is.")
 
 
 def stored_extents(slice_proto: Any) -> list[tuple[int, int]]:

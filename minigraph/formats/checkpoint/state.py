@@ -8,8 +8,6 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from google.protobuf import text_format
-
 from minigraph.formats import files, protos
 from minigraph.formats.checkpoint import naming
 from minigraph.formats.encoding import MalformedError
@@ -74,6 +72,8 @@ def write_checkpoint_state(
     save_dir: Path, state: Any, latest_filename: Path | None = None, *, save_relative_paths: bool = False
 ) -> None:
     """Writes a result of `generate_checkpoint_state_proto`, optionally with its absolute paths made relative."""
+    from google.protobuf import text_format
+
     directory, path = os.fsdecode(save_dir), _state_path(save_dir, latest_filename)
     if os.path.abspath(os.path.join(directory, state.model_checkpoint_path)) == os.path.abspath(path):
         raise RuntimeError(f"Save path {path!r} conflicts with the path of the checkpoint state. Use another one.")
@@ -93,6 +93,8 @@ def get_checkpoint_state(checkpoint_dir: Path, latest_filename: Path | None = No
     directory, path = os.fsdecode(checkpoint_dir), _state_path(checkpoint_dir, latest_filename)
     if not os.path.exists(path):
         return None
+    from google.protobuf import text_format
+
     try:
         with files.open_regular(path) as file:
             state = text_format.Merge(file.read().decode("utf-8-sig"), protos.CheckpointState())
