@@ -13,7 +13,7 @@ from minigraph.framework.location import user_location
 from minigraph.framework.names import GraphNames, as_name, check_op_name
 from minigraph.framework.op_scopes import OpScopes
 from minigraph.framework.operation import Operation
-from minigraph.framework.regions import Region, admit
+from minigraph.framework.regions import Region, admit, measuring_place
 from minigraph.framework.stacks import ThreadStack
 from minigraph.framework.tensor import Tensor
 
@@ -74,6 +74,10 @@ class Graph(GraphNames, OpScopes):
         `infer_shapes` sees the op before the graph does, so its failure leaves the graph as it was.
         """
         self._check_not_finalized()
+        region = self.current_region
+        if region is not None and (forward := measuring_place(op_type, inputs, region)):
+            with self.inside(forward):
+                return self.add_op(op_type, inputs, dtypes, attrs, name, infer_shapes)
         name = as_name(name) if name else op_type
         is_full_name = name[-1] == "/"
         full_name = name[:-1] if is_full_name else self.unique_name(name, mark_as_used=False)
@@ -84,7 +88,6 @@ class Graph(GraphNames, OpScopes):
                 raise TypeError(f"An input is not a tensor: {tensor!r}\n  in {op.describe()}")
             if tensor.op.graph is not self:
                 raise ValueError(f"{tensor} must be from the same graph as {op.describe()}")
-        region = self.current_region
         if region is not None or regions:
             op.region, op.regions = region, tuple(regions)
         if any(tensor.op.region not in (None, region) for tensor in op.inputs):

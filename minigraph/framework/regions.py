@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -57,6 +57,15 @@ def _mirror_of(op: Operation, region: Region | None, user: str) -> Mirror:
         "and so may not run exactly once. Return it from that function, or create it outside. "
         f"A variable created inside needs a function as its initial value.\n  in {op.describe()}"
     )
+
+
+def measuring_place(op_type: str, inputs: Sequence[Tensor], region: Region | None) -> Region | None:
+    """The mirrored region in which to make an op that only measures its tensors, so that they need not be kept."""
+    if op_type in ("Shape", "ShapeN", "Size", "Rank"):
+        for forward in (each.mirror.forward for each in _outward(region) if each.mirror):
+            if any(x.op.region is forward for x in inputs) and all(is_visible(x.op, forward) for x in inputs):
+                return forward
+    return None
 
 
 def admit(tensor: Tensor, region: Region | None, user: str) -> Tensor:

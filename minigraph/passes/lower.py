@@ -10,7 +10,15 @@ from minigraph.framework import dtypes
 from minigraph.framework.shapes import TensorShape
 from minigraph.ir import Block, Builder, Element, InvalidProgramError, Port, Program, Type, Value, prim
 from minigraph.ir.scalars import Array
-from minigraph.ops.control.lowered import PARAMETER, REGION_LOWERINGS, RegionBody, crossing, lower_on_flows
+from minigraph.ops.control.lowered import (
+    ABSENT,
+    PARAMETER,
+    REGION_LOWERINGS,
+    AbsentError,
+    RegionBody,
+    crossing,
+    lower_on_flows,
+)
 from minigraph.ops.core import OPS, Boxed, Lowered, read
 from minigraph.ops.core.lowering import Lowering, Slot
 from minigraph.passes.base import Pass
@@ -109,6 +117,8 @@ def _lower_op(op: GraphOp, inputs: list[Lowered], state: Lowering) -> list[Lower
     state.state_key = definition.state(op.name, op.attrs).key if definition.state else ""
     try:
         outputs = definition.lower(inputs, op.attrs)
+    except AbsentError:
+        return [ABSENT] * len(op.outputs)
     except InvalidProgramError as error:
         prim.fail("Cannot compute {} on these inputs: {}", op.type, str(error), error="UnimplementedError")
     return [

@@ -13,6 +13,13 @@ from minigraph.ops import arrays, maths
 Gradient: TypeAlias = Tensor | IndexedSlices
 
 
+def zeros_like(x: Tensor) -> Tensor:
+    """Asks for nothing but the shape of `x`, so that a loop need not keep its values."""
+    zeros: Tensor = arrays.zeros(x.shape if x.shape.is_fully_defined() else arrays.shape(x), x.dtype.base_dtype)
+    zeros.set_shape(x.shape)
+    return zeros
+
+
 def as_slices(gradient: Gradient) -> IndexedSlices:
     """A dense gradient becomes the slices that list every row."""
     if isinstance(gradient, IndexedSlices):

@@ -14,9 +14,8 @@ from minigraph.framework.conversion import convert, convert_to_tensor_or_indexed
 from minigraph.framework.operation import Operation
 from minigraph.framework.scopes import colocate_with, name_scope
 from minigraph.framework.tensor import Tensor
-from minigraph.ops import arrays
 from minigraph.ops.autodiff.gating import gate
-from minigraph.ops.autodiff.sums import Gradient, add_gradients
+from minigraph.ops.autodiff.sums import Gradient, add_gradients, zeros_like
 from minigraph.ops.core import GRADIENTS
 
 RegionGradient = Callable[["Walker", Operation, list[Gradient | None], list[bool]], Sequence[Gradient | None]]
@@ -125,7 +124,7 @@ def _gradient_function(op: Operation) -> Callable[..., Any]:
 
 def _argument(output: Tensor, gradient: Gradient | None, accepts_slices: bool) -> Gradient | None:
     if gradient is None:
-        return arrays.zeros_like(output) if output.dtype.is_floating or output.dtype.is_complex else None
+        return zeros_like(output) if output.dtype.is_floating or output.dtype.is_complex else None
     return gradient if accepts_slices else convert(gradient)
 
 

@@ -14,21 +14,18 @@ from minigraph.framework.operation import Operation
 from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Element, Size, Value, prim
-from minigraph.ops import arrays
+from minigraph.ops.autodiff.sums import zeros_like
 from minigraph.ops.control.lowered import batches, items, sums
 from minigraph.ops.control.lowered.forms import ABSENT, Array, Repeated, Rules
 from minigraph.ops.core import Lowered, op, read, scalar, unknown
-from minigraph.ops.core.declaration import Options
+from minigraph.ops.core.signature import InputType
 
-_COMMON: Options = {
-    "types": {
-        "flow": dtypes.float32,
-        "index": dtypes.int32,
-        "count": dtypes.int32,
-        "indices": dtypes.int32,
-        "lengths": dtypes.int64,
-    },
-    "foldable": False,
+_TYPES: dict[str, InputType] = {
+    "flow": dtypes.float32,
+    "index": dtypes.int32,
+    "count": dtypes.int32,
+    "indices": dtypes.int32,
+    "lengths": dtypes.int64,
 }
 
 
@@ -36,7 +33,7 @@ def _shape_of_like(op: Operation) -> TensorShape:
     return op.inputs[-1].shape
 
 
-@op("_Residual", out="dtype", shape=unknown, **_COMMON)
+@op("_Residual", out="dtype", shape=unknown, types=_TYPES, foldable=False)
 def residual(flow: Lowered, index: Value, *, dtype: DType) -> Lowered:
     """What a loop saved in one iteration."""
     if isinstance(flow, Array):
@@ -51,17 +48,17 @@ def _residual_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]
     return from_item(op.inputs[1], grad), None
 
 
-@op("_FlowFromItem", out=dtypes.float32, shape=scalar, **_COMMON)
+@op("_FlowFromItem", out=dtypes.float32, shape=scalar, types=_TYPES, foldable=False)
 def from_item(index: Value, value: Lowered) -> Lowered:
     return sums.Entries(((prim.size_of(index), value if isinstance(value, Array | sums.Entries) else read(value)),))
 
 
 @from_item.gradient
 def _from_item_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
-    return None, item(grad, op.inputs[0], arrays.zeros_like(op.inputs[1]))
+    return None, item(grad, op.inputs[0], zeros_like(op.inputs[1]))
 
 
-@op("_FlowItem", shape=_shape_of_like, **_COMMON)
+@op("_FlowItem", shape=_shape_of_like, types=_TYPES, foldable=False)
 def item(flow: Lowered, index: Value, like: Value) -> Lowered:
     array = sums.as_gradient(flow)
     if array.item is None or array.length == 0:
@@ -78,7 +75,7 @@ def _item_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
     return from_item(op.inputs[1], grad), None, None
 
 
-@op("_FlowFromRows", out=dtypes.float32, shape=scalar, **_COMMON)
+@op("_FlowFromRows", out=dtypes.float32, shape=scalar, types=_TYPES, foldable=False)
 def from_rows(indices: Value, value: Value, *, in_order: bool, is_complete: bool = False) -> Lowered:
     """With `in_order`, `indices` are ignored. `is_complete` says that the array has no item besides these."""
     return batches.summed_rows(Rules(is_complete=is_complete), None if in_order else indices, value)
@@ -86,10 +83,10 @@ def from_rows(indices: Value, value: Value, *, in_order: bool, is_complete: bool
 
 @from_rows.gradient
 def _from_rows_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
-    return None, rows(grad, op.inputs[0], arrays.zeros_like(op.inputs[1]), op.attrs["in_order"])
+    return None, rows(grad, op.inputs[0], zeros_like(op.inputs[1]), op.attrs["in_order"])
 
 
-@op("_FlowRows", shape=_shape_of_like, **_COMMON)
+@op("_FlowRows", shape=_shape_of_like, types=_TYPES, foldable=False)
 def rows(flow: Lowered, indices: Value, like: Value, *, in_order: bool) -> Value:
     array = sums.as_gradient(flow)
     if array.item is None or like.shape[0] == 0:
@@ -106,17 +103,17 @@ def _rows_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
     return from_rows(op.inputs[1], grad, op.attrs["in_order"]), None, None
 
 
-@op("_FlowFromPieces", out=dtypes.float32, shape=scalar, **_COMMON)
+@op("_FlowFromPieces", out=dtypes.float32, shape=scalar, types=_TYPES, foldable=False)
 def from_pieces(value: Value, lengths: Value) -> Lowered:
     return batches.from_pieces(Rules(), value, lengths)
 
 
 @from_pieces.gradient
 def _from_pieces_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
-    return pieces(grad, op.inputs[1], arrays.zeros_like(op.inputs[0])), None
+    return pieces(grad, op.inputs[1], zeros_like(op.inputs[0])), None
 
 
-@op("_FlowPieces", shape=_shape_of_like, **_COMMON)
+@op("_FlowPieces", shape=_shape_of_like, types=_TYPES, foldable=False)
 def pieces(flow: Lowered, lengths: Value, like: Value) -> Value:
     array, count, tail = sums.as_gradient(flow), lengths.shape[0], like.shape[1:]
     if array.item is None or count == 0:
@@ -138,7 +135,7 @@ def _joined_shapes(op: Operation) -> list[TensorShape]:
     return [TensorShape([None]).concatenate(_shape_of_like(op)[1:]), TensorShape([None])]
 
 
-@op("_JoinResiduals", out=["T", dtypes.int64], shape=_joined_shapes, **_COMMON)
+@op("_JoinResiduals", out=["T", dtypes.int64], shape=_joined_shapes, types=_TYPES, foldable=False)
 def join_residuals(flow: Lowered, count: Value, like: Value) -> Sequence[Value]:
     """What a loop saved in its `count` iterations, joined along the first axis, and the length of each part."""
     if isinstance(flow, Repeated):

@@ -10,15 +10,15 @@ from minigraph.framework.operation import Operation
 from minigraph.framework.shapes import TensorShape, unknown_shape
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Element, Size, Value, prim, sizes
-from minigraph.ops import arrays
+from minigraph.ops.autodiff.sums import zeros_like
 from minigraph.ops.control import array_gradients
 from minigraph.ops.control.lowered import batches, items, sums
 from minigraph.ops.control.lowered.forms import HANDLE, Array, Rules, TensorForm, blank_array
 from minigraph.ops.core import Lowered, TypeAttr, element_of, op, scalar, unknown
-from minigraph.ops.core.declaration import Options
+from minigraph.ops.core.signature import InputType
 
 _ANY_SHAPE = unknown_shape()
-_TYPES = {
+_TYPES: dict[str, InputType] = {
     "handle": dtypes.resource,
     "flow_in": dtypes.float32,
     "size": dtypes.int32,
@@ -27,7 +27,6 @@ _TYPES = {
     "lengths": dtypes.int64,
     "value": TypeAttr("T"),
 }
-_COMMON: Options = {"types": _TYPES, "foldable": False}
 _TWICE = "Could not write to TensorArray index {} because it has already been written to."
 
 
@@ -49,7 +48,8 @@ def _stated_item(element: Element, shape: TensorShape) -> TensorForm | None:
     ranks={"size": 0},
     shape=scalar,
     differentiable=False,
-    **_COMMON,
+    types=_TYPES,
+    foldable=False,
 )
 def create(
     size: Value,
@@ -66,18 +66,25 @@ def create(
     return HANDLE, blank_array(rules, length, _stated_item(element_of(dtype), element_shape))
 
 
-@op("TensorArrayGradV3", out=[dtypes.resource, dtypes.float32], shape=scalar, differentiable=False, **_COMMON)
+@op(
+    "TensorArrayGradV3",
+    out=[dtypes.resource, dtypes.float32],
+    shape=scalar,
+    differentiable=False,
+    types=_TYPES,
+    foldable=False,
+)
 def create_gradient(handle: Lowered, flow_in: Lowered, *, source: str) -> Sequence[Lowered]:
     array = _array(flow_in)
     return HANDLE, blank_array(Rules(array.rules.element, can_grow=False), array.length, array.item)
 
 
-@op("TensorArraySizeV3", out=dtypes.int32, shape=scalar, differentiable=False, **_COMMON)
+@op("TensorArraySizeV3", out=dtypes.int32, shape=scalar, differentiable=False, types=_TYPES, foldable=False)
 def size(handle: Lowered, flow_in: Lowered) -> Value:
     return prim.as_value(_array(flow_in).length, Element.I32)
 
 
-@op("TensorArrayCloseV3", out=None, shape=scalar, differentiable=False, **_COMMON)
+@op("TensorArrayCloseV3", out=None, shape=scalar, differentiable=False, types=_TYPES, foldable=False)
 def close(handle: Lowered) -> None:
     """Does nothing: an array lives no longer than its step."""
 
@@ -109,7 +116,7 @@ def _conformed(array: Array, value: Value, leading: int) -> Value:
     )
 
 
-@op("TensorArrayWriteV3", out=dtypes.float32, ranks={"index": 0}, shape=scalar, **_COMMON)
+@op("TensorArrayWriteV3", out=dtypes.float32, ranks={"index": 0}, shape=scalar, types=_TYPES, foldable=False)
 def write(handle: Lowered, index: Value, value: Value, flow_in: Lowered) -> Lowered:
     array = _array(flow_in, value.element)
     message = "Tried to write to index {} but array is not resizeable and size is: {}"
@@ -128,10 +135,10 @@ def write(handle: Lowered, index: Value, value: Value, flow_in: Lowered) -> Lowe
 def _write_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
     # An index is written once, so nothing upstream reads the part of the gradient that belongs to this value.
     _, index, value, _ = op.inputs
-    return None, None, array_gradients.item(grad, index, arrays.zeros_like(value)), grad
+    return None, None, array_gradients.item(grad, index, zeros_like(value)), grad
 
 
-@op("TensorArrayReadV3", out="dtype", ranks={"index": 0}, shape=unknown, **_COMMON)
+@op("TensorArrayReadV3", out="dtype", ranks={"index": 0}, shape=unknown, types=_TYPES, foldable=False)
 def read_item(handle: Lowered, index: Value, flow_in: Lowered, *, dtype: DType) -> Lowered:
     array = _array(flow_in, element_of(dtype))
     position = _position(index, array.length, "Tried to read from index {} but array size is: {}", array.length)
@@ -167,7 +174,7 @@ def _gathered_shape(op: Operation) -> TensorShape:
     return op.inputs[1].shape.with_rank(1).concatenate(op.attrs["element_shape"])
 
 
-@op("TensorArrayGatherV3", out="dtype", ranks={"indices": 1}, shape=_gathered_shape, **_COMMON)
+@op("TensorArrayGatherV3", out="dtype", ranks={"indices": 1}, shape=_gathered_shape, types=_TYPES, foldable=False)
 def gather(
     handle: Lowered,
     indices: Value,
@@ -206,7 +213,7 @@ def _marked(array: Array, indices: Value | None, count: Size) -> Array:
     return array.replace(marks=writes > 0)
 
 
-@op("TensorArrayScatterV3", out=dtypes.float32, ranks={"indices": 1}, shape=scalar, **_COMMON)
+@op("TensorArrayScatterV3", out=dtypes.float32, ranks={"indices": 1}, shape=scalar, types=_TYPES, foldable=False)
 def scatter(handle: Lowered, indices: Value, value: Value, flow_in: Lowered, *, _in_order: bool = False) -> Lowered:
     """`_in_order` promises that `indices` count up from zero."""
     array = _array(flow_in, value.element)
@@ -231,14 +238,14 @@ def scatter(handle: Lowered, indices: Value, value: Value, flow_in: Lowered, *, 
 def _scatter_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
     _, indices, value, _ = op.inputs
     in_order = op.attrs["_in_order"]
-    return None, None, array_gradients.rows(grad, [] if in_order else indices, arrays.zeros_like(value), in_order), grad
+    return None, None, array_gradients.rows(grad, [] if in_order else indices, zeros_like(value), in_order), grad
 
 
 def _concatenated_shapes(op: Operation) -> list[TensorShape]:
     return [TensorShape([None]).concatenate(op.attrs["element_shape_except0"]), TensorShape([None])]
 
 
-@op("TensorArrayConcatV3", out=["dtype", dtypes.int64], shape=_concatenated_shapes, **_COMMON)
+@op("TensorArrayConcatV3", out=["dtype", dtypes.int64], shape=_concatenated_shapes, types=_TYPES, foldable=False)
 def concat(
     handle: Lowered, flow_in: Lowered, *, dtype: DType, element_shape_except0: TensorShape = _ANY_SHAPE
 ) -> Sequence[Value]:
@@ -255,7 +262,7 @@ def _concat_gradient(op: Operation, grad: Tensor, _: None) -> tuple[Tensor | Non
     return None, array_gradients.from_pieces(grad, op.outputs[1])
 
 
-@op("TensorArraySplitV3", out=dtypes.float32, ranks={"lengths": 1}, shape=scalar, **_COMMON)
+@op("TensorArraySplitV3", out=dtypes.float32, ranks={"lengths": 1}, shape=scalar, types=_TYPES, foldable=False)
 def split(handle: Lowered, value: Value, lengths: Value, flow_in: Lowered) -> Lowered:
     array, count = _array(flow_in, value.element), lengths.shape[0]
     if not value.rank:
@@ -277,4 +284,4 @@ def split(handle: Lowered, value: Value, lengths: Value, flow_in: Lowered) -> Lo
 @split.gradient
 def _split_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
     _, value, lengths, _ = op.inputs
-    return None, array_gradients.pieces(grad, lengths, arrays.zeros_like(value)), None, grad
+    return None, array_gradients.pieces(grad, lengths, zeros_like(value)), None, grad

@@ -17,7 +17,7 @@ from minigraph.framework.scopes import control_dependencies, name_scope
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Value, prim
 from minigraph.ops import arrays, maths
-from minigraph.ops.basic import identity
+from minigraph.ops.basic import group, identity
 from minigraph.ops.control.owners import add_if, set_result
 from minigraph.ops.control.structures import Leaf, as_leaf, kind, parts, rebuilt
 from minigraph.ops.control.tensor_array import TensorArray
@@ -190,8 +190,11 @@ def case(
 
 
 def _waiting(value: Any) -> Any:
-    """Puts a result that was made earlier under the current control dependencies."""
-    return identity(value) if isinstance(value, Tensor) else value
+    """Puts a result that may have been made earlier under the current control dependencies."""
+    if isinstance(value, Operation):
+        return group(value)
+    leaf = as_leaf(value)
+    return rebuilt(leaf, map(identity, parts(leaf)))
 
 
 def switch_case(

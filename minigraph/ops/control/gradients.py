@@ -14,11 +14,12 @@ from minigraph.framework.regions import Mirror, Region
 from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Tensor
 from minigraph.ops import arrays, maths
-from minigraph.ops.autodiff.sums import Gradient, as_slices
+from minigraph.ops.autodiff.sums import Gradient, as_slices, zeros_like
 from minigraph.ops.autodiff.walker import REGION_GRADIENTS, Walker, carries_gradient
 from minigraph.ops.control import array_gradients
 from minigraph.ops.control.owners import Loop, add_if, add_output, set_result
 from minigraph.ops.core import constant_value, partial_value
+from minigraph.ops.maths.broadcasts import broadcast_gradient_args
 from minigraph.ops.state.storage import variable_shape
 
 
@@ -31,6 +32,9 @@ def _mirror(forward: Region, backward: Region, fetch: Callable[[Tensor], Tensor]
             known = partial_value(tensor)
             if known is not None and (value := constant_value(tensor)) is not None:
                 return constant(value, tensor.dtype)
+            if tensor.op.type == broadcast_gradient_args.type:
+                # Which axes to sum is decided while lowering, from shapes, and a saved list of them would be mere data.
+                return broadcast_gradient_args(*tensor.op.inputs)[tensor.value_index]
             restored = fetch(tensor)
         restored.set_shape(tensor.shape)
         restored.static_value_cache = known
@@ -202,18 +206,18 @@ def _while_gradient(
         return [None] * len(op.inputs)
     loop = _BackwardLoop(op)
     carried = {
-        i: loop.add_variable(given[i] if i in given else arrays.zeros_like(op.outputs[i]), body.parameters[i].shape)
+        i: loop.add_variable(given[i] if i in given else zeros_like(op.outputs[i]), body.parameters[i].shape)
         for i in active
     }
     with loop.inside():
         seeds = [(body.results[i], gradient) for i, gradient in carried.items()]
         for i in (i for i in given if i >= count):
             saved = body.results[i]
-            seeds.append((saved, array_gradients.item(given[i], loop.index, arrays.zeros_like(saved))))
+            seeds.append((saved, array_gradients.item(given[i], loop.index, zeros_like(saved))))
         parameters = [body.parameters[i] for i in active]
         found = walker.backpropagate(seeds, [*parameters, *xs], lambda each: each.region is body)
         for variable, parameter, gradient in zip(carried.values(), parameters, found):
-            loop.set_next(variable, arrays.zeros_like(parameter) if gradient is None else convert(gradient))
+            loop.set_next(variable, zeros_like(parameter) if gradient is None else convert(gradient))
     sums = {x: loop.accumulate(x, gradient) for x, gradient in zip(xs, found[len(active) :]) if gradient is not None}
     backward = loop.finish()
     of_initial = [backward.outputs[loop.position(carried[i])] if i in carried else None for i in range(count)]

@@ -81,7 +81,7 @@ class Loop:
             set_result(self.condition, 0, build(list(self.condition.parameters)))
 
     def save(self, tensor: Tensor) -> int:
-        """Keeps the value that `tensor` has in each iteration. Returns its place among the outputs after the variables."""
+        """Keeps each iteration's value of `tensor`. Returns its place among the outputs after the variables."""
         self._saved.append(tensor)
         return len(self._saved) - 1
 

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 from minigraph.ops.control.lowered import sums
 from minigraph.ops.control.lowered.branches import lower_if
-from minigraph.ops.control.lowered.forms import Flow
+from minigraph.ops.control.lowered.forms import ABSENT, AbsentError, Flow
 from minigraph.ops.control.lowered.loops import lower_while
 from minigraph.ops.control.lowered.regions import RegionBody
 from minigraph.ops.core import Boxed, Lowered, Slot, read
 
-__all__ = ["PARAMETER", "REGION_LOWERINGS", "RegionBody", "crossing", "lower_on_flows"]
+__all__ = ["ABSENT", "PARAMETER", "REGION_LOWERINGS", "AbsentError", "RegionBody", "crossing", "lower_on_flows"]
 
 PARAMETER = "_Arg"
 """The type of the op that stands for a loop variable inside the loop."""

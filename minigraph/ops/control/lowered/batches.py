@@ -65,7 +65,7 @@ def concatenated(array: Array) -> tuple[Value, Value]:
 
 
 def join_each(count: Size, element: Element, tail: Sequence[Size], piece: Callable[[Size], Value]) -> Value:
-    """Joins `piece(index)` for each index below `count`. Past its first axis, each is known to have the shape `tail`."""
+    """Joins `piece(index)` for each index below `count`. Each has the shape `tail` past its first axis."""
 
     def step(done: Lowered, index: Size) -> Value:
         new = piece(index)

@@ -80,7 +80,8 @@ def lower_if(inputs: Sequence[Lowered], bodies: Sequence[RegionBody]) -> Things:
     refuse_initializing(
         before, [(key, True) for key in written for b in branches if b.get(key) is ABSENT and not b.trace.failure]
     )
-    forms = {key: _common_form(branches, key, predicate) for key in (*positions, *written)}
+    keys: list[int | str] = [*positions, *written]
+    forms = {key: _common_form(branches, key, predicate) for key in keys}
     leaves = iter(_emit(predicate, branches, forms))
     joined = {key: assemble(form, leaves) for key, form in forms.items()}
     set_slots(before | {key: read(joined[key]) for key in written})

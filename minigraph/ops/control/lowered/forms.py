@@ -23,11 +23,16 @@ class Flow(Deferred):
         return prim.zeros((), Element.F32)
 
 
+class AbsentError(prim.StepFailure):
+    """An op read something absent."""
+
+
 class Absent(Deferred):
-    """What a region that did not run, or failed, has in place of a result."""
+    """What a region that did not run, or failed, has in place of a result. What is computed from it is absent too."""
 
     def read(self) -> Value:
-        prim.fail("This needs a value from a branch or loop that did not compute it.")
+        message = "This needs a value from a branch or loop that did not compute it."
+        raise AbsentError("InvalidArgumentError", message, prim.current().origin)
 
 
 class Handle(Deferred):

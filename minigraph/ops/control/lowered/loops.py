@@ -36,7 +36,7 @@ from minigraph.ops.control.lowered.regions import (
     slot_values,
 )
 from minigraph.ops.control.lowered.trip_counts import is_increment, trip_count
-from minigraph.ops.core import Lowered, read
+from minigraph.ops.core import Lowered
 
 Key = int | str
 """The position of a loop variable, or the key of a variable of the session."""
@@ -205,14 +205,14 @@ def lower_while(inputs: Sequence[Lowered], bodies: Sequence[RegionBody]) -> Thin
     trips = trip_count(attempt.again, counters, hoist) if attempt.saved else None
     invariants = {thing: hoist(thing) for thing in attempt.saved.values()}
     changing = [thing for thing, outside in invariants.items() if outside is None]
-    stack_forms = _add_stacks(attempt, changing, trips and prim.size_of(trips)) if changing else []
+    stack_forms = _add_stacks(attempt, changing, None if trips is None else prim.size_of(trips)) if changing else []
     leaves = iter(attempt.emit(flag))
     outputs |= _enter(attempt.state(leaves))
     stacks = {thing: assemble(form, leaves) for thing, form in zip(changing, stack_forms)}
     for position, thing in attempt.saved.items():
         outputs[position] = stacks.get(thing) or Repeated(invariants[thing] or ABSENT)
-    for position in variables if trips else ():
+    for position in variables:
         # Where the count is known before the loop runs, it is known to the loop's gradient too.
         if trips and (start := counters.get(attempt.following[position])):  # type: ignore[arg-type]
-            outputs[position] = read(start) + prim.convert(trips, start.element)
+            outputs[position] = start + prim.convert(trips, start.element)
     return outputs

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from minigraph.ir import Size, Value, sizes
 from minigraph.ops.control.lowered import items
-from minigraph.ops.control.lowered.forms import Array, Column, Flow, Rules, blank_array, form_of
+from minigraph.ops.control.lowered.forms import Absent, Array, Column, Flow, Rules, blank_array, form_of
 from minigraph.ops.core import Lowered, read
 
 
@@ -49,6 +49,8 @@ def add(first: Lowered, second: Lowered) -> Lowered:
             return _add_entries(array, entries)
         case Array(), Array():
             return _add_arrays(first, second)
+        case (Absent(), other) | (other, Absent()):
+            return other
         case (Flow() as flow, _) | (_, Flow() as flow):
             return flow
     return _add_values(read(first), read(second))
