@@ -1,13 +1,14 @@
 """A graph compiler with the API of `tensorflow.compat.v1`: `import minigraph as tf`."""
 
 from minigraph.api import namespaces as _namespaces
-from minigraph.formats.graphs import hook as _serialization
 from minigraph.formats import checkpoint_ops as _checkpoint_ops  # noqa: F401
+from minigraph.formats.graphs import hook as _serialization
 from minigraph.framework import *
 from minigraph.ops.arrays import *
 from minigraph.ops.autodiff import *
 from minigraph.ops.basic import *
 from minigraph.ops.control import *
+from minigraph.ops.debugging import *
 from minigraph.ops.maths import *
 from minigraph.ops.nn import *
 from minigraph.ops.random import *
