@@ -1,0 +1,106 @@
+"""Runs cases on minigraph or on TensorFlow, and reduces what they do to JSON. It must run on Python 3.7.
+
+`python observing.py NAME` prints the record of the cases in NAME.py.
+"""
+
+import json
+import runpy
+import sys
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+
+def noise(label, shape):
+    return np.random.RandomState(zlib.crc32(label.encode())).uniform(-1, 1, shape)
+
+
+def digest(array):
+    """An array's shape, and two sums that depend on every element and on its place."""
+    array = np.asarray(array, np.float64)
+    return [str(array.shape), *(float(f"{np.sum(array * noise(label, array.shape)):.6g}") for label in "ab")]
+
+
+def names(items):
+    return " ".join(item.name for item in items)
+
+
+class Bench:
+    """What a case builds with. Its placeholders come with their feeds."""
+
+    def __init__(self, tf, **session_options):
+        self.tf, self.layers, self.nn, self.cells = tf, tf.layers, tf.nn, tf.nn.rnn_cell
+        self.feeds = {}
+        self._session_options = session_options
+
+    def fed(self, value, dtype="int32", unknown=1):
+        shape = np.shape(value)
+        placeholder = self.tf.placeholder(dtype, [None if i < unknown else size for i, size in enumerate(shape)])
+        self.feeds[placeholder] = value
+        return placeholder
+
+    def x(self, *shape, unknown=1, dtype="float32"):
+        return self.fed(noise(f"input {len(self.feeds)}", shape), dtype, unknown)
+
+    def flag(self, value):
+        return self.fed(value, "bool")
+
+    def session(self):
+        session = self.tf.Session(**self._session_options)
+        session.run(self.tf.global_variables_initializer())
+        return session
+
+    def value(self, fetches):
+        with self.session() as session:
+            return [digest(each) for each in self.tf.nest.flatten(session.run(fetches, self.feeds))]
+
+    def graph_facts(self, outputs=()):
+        tf = self.tf
+        facts = {
+            "outputs": " ".join(f"{y.name}{y.shape.as_list()}{y.dtype.name}" for y in tf.nest.flatten(outputs)),
+            "variables": " ".join(f"{v.op.name}{v.shape.as_list()}{v.dtype.name}" for v in tf.global_variables()),
+            "frozen": names(v for v in tf.global_variables() if v not in tf.trainable_variables()),
+            "updates": names(tf.get_collection("update_ops")),
+            "losses": names(tf.get_collection("regularization_losses")),
+        }
+        return {key: fact for key, fact in facts.items() if fact}
+
+    def observe(self, outputs):
+        """Names, shapes, values and gradients from fixed weights, and the variables after two rounds of updates."""
+        tf, facts = self.tf, self.graph_facts(outputs)
+        outputs = [*tf.nest.flatten(outputs), *tf.get_collection("regularization_losses")]
+        total = sum(tf.reduce_sum(tf.sin(tf.cast(y, tf.float32) + 0.5)) for y in outputs)
+        sources = [x for x in self.feeds if x.dtype.is_floating] + tf.trainable_variables()
+        gradients = [tf.convert_to_tensor(g) for g in tf.gradients(total, sources) if g is not None]
+        with self.session() as session:
+            for variable in tf.global_variables():
+                is_spread = variable.op.name.endswith(("variance", "stddev"))
+                variable.load(noise(variable.op.name, variable.shape.as_list()) / 2 + is_spread, session)
+            facts["values"] = [digest(each) for each in session.run(outputs + gradients, self.feeds)]
+            if "updates" in facts:
+                for _ in range(2):
+                    session.run(tf.get_collection("update_ops"), self.feeds)
+                facts["updated"] = [digest(each) for each in session.run(tf.global_variables())]
+        return facts
+
+
+def outcome(name, case, tf, **session_options):
+    """A case returns tensors to observe, or else a dictionary of facts. One named "bad ..." gives its error."""
+    with tf.Graph().as_default():
+        bench = Bench(tf, **session_options)
+        try:
+            result = case(bench)
+            return json.loads(json.dumps(result if isinstance(result, dict) else bench.observe(result)))
+        except (ValueError, TypeError, NotImplementedError, AttributeError, tf.errors.OpError) as error:
+            if not name.startswith("bad"):
+                raise
+            return {"error": type(error).__name__}
+
+
+if __name__ == "__main__":
+    import tensorflow.compat.v1 as tensorflow
+
+    cases = runpy.run_path(str(Path(__file__).with_name(sys.argv[1] + ".py")))["CASES"]
+    lines = [f"{json.dumps(name)}: {json.dumps(outcome(name, case, tensorflow))}" for name, case in cases.items()]
+    print("{\n" + ",\n".join(lines) + "\n}")
