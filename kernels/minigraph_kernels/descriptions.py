@@ -9,7 +9,10 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
 
 from minigraph_kernels import sizes
 from minigraph_kernels.elements import Element
@@ -61,10 +64,18 @@ class Affine:
 
 @dataclass(frozen=True, slots=True)
 class Literal:
-    """`value` holds the element's bits, as an unsigned integer."""
+    """A number, held as its bits so that a NaN equals itself and the two zeros differ."""
 
     element: Element
-    value: int
+    bits: bytes
+
+    @staticmethod
+    def of(array: npt.NDArray[Any]) -> Literal:
+        return Literal(Element.of(array.dtype), array.tobytes())
+
+    @property
+    def array(self) -> npt.NDArray[Any]:
+        return np.frombuffer(self.bits, self.element.numpy).reshape(())
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,7 +177,7 @@ class Matrix:
 
 @dataclass(frozen=True, slots=True)
 class Gemm:
-    """`product[batch, rows, column]` is the sum over `depth` of `left[batch, rows, depth] * right[batch, depth, column]`.
+    """`product[batch, rows, column]` sums `left[batch, rows, depth] * right[batch, depth, column]` over the depth.
 
     Each of batch, rows and depth may be several axes, which is how a convolution reads its windows in place. The
     product's columns are adjacent. `parts` splits the depth as it does a loop's reduced axes. The `epilogue`, a loop
@@ -204,7 +215,7 @@ class Philox:
 
 @dataclass(frozen=True, slots=True)
 class Argsort:
-    """Fills buffer 1 with the stable ascending order of each row of buffer 0. Buffer 2, of the same size, is scratch."""
+    """Fills buffer 1 with the stable ascending order of each row of buffer 0. Buffer 2 is scratch, as large."""
 
     element: Element
     rows: Size

@@ -40,7 +40,8 @@ class Element(enum.StrEnum):
             return np.dtype(ml_dtypes.bfloat16)
         if self in (Element.BOOL, Element.OBJECT):
             return np.dtype(self.value)
-        return np.dtype(f"{self.value[0]}{int(self.value[1:]) // 8}")
+        dtype: np.dtype[Any] = np.dtype(f"{self.value[0]}{int(self.value[1:]) // 8}")
+        return dtype
 
     @cached_property
     def stored(self) -> np.dtype[Any]:

@@ -13,8 +13,10 @@ _WORD = 0xFFFFFFFF
 _BATCH = 8192  # Small enough for the temporaries to stay in cache.
 
 
-def encrypt(key: int, low: npt.NDArray[np.uint64], high: int) -> npt.NDArray[np.uint32]:
-    """Four random words for each 128-bit counter `high << 64 | low[i]`."""
+def blocks(state: npt.NDArray[np.uint64], count: int, stride: int) -> npt.NDArray[np.uint32]:
+    """Four random words for each of `count` counters. `state` is the key and the two halves of the first counter."""
+    key, first_low, high = map(int, state)
+    low = np.arange(count, dtype=np.uint64) * np.uint64(stride) + np.uint64(first_low)
     result = np.empty((len(low), 4), np.uint32)
     for start in range(0, len(low), _BATCH):
         batch = low[start : start + _BATCH]

@@ -70,7 +70,7 @@ class FailUnless:
 
 @dataclass(frozen=True)
 class CallHost:
-    """Calls `host(site, addresses, symbols)` with the addresses of two int64 arrays. It may set symbols."""
+    """Calls back into Python with the site, the buffers' addresses, and the symbols, which it may set."""
 
     site: int
     buffers: tuple[Place, ...]
@@ -105,8 +105,9 @@ class Argument:
 
 @dataclass(frozen=True)
 class Result:
-    """An array to return. Unless `place` is the output of the same number, it is copied from there after the step."""
+    """An array to return. Unless `place` is the output numbered `position`, it is copied from there after the step."""
 
+    position: int
     element: Element
     shape: Shape
     place: Place
@@ -123,5 +124,6 @@ class Schedule:
     constants: tuple[bytes, ...]
     symbols: tuple[str, ...]
     arena_bytes: int
+    arena_failure: int
     actions: tuple[Action, ...]
     results: tuple[Result, ...]

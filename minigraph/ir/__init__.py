@@ -4,6 +4,9 @@ from minigraph.ir import prim, primitives
 from minigraph.ir.builder import Builder
 from minigraph.ir.core import Block, InvalidProgramError, Node, Port, Primitive, Program, Type, Value
 from minigraph.ir.evaluator import evaluate
+from minigraph.ir.parser import parse
+from minigraph.ir.rewriting import rewrite
+from minigraph.ir.verifier import verify
 from minigraph_kernels import sizes
 from minigraph_kernels.elements import Element
 from minigraph_kernels.sizes import Shape, Size
@@ -22,7 +25,10 @@ __all__ = [
     "Type",
     "Value",
     "evaluate",
+    "parse",
     "prim",
     "primitives",
+    "rewrite",
     "sizes",
+    "verify",
 ]

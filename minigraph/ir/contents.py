@@ -91,7 +91,7 @@ def _derive_symbolic(node: Node, operands: list[Array]) -> Array | None:
         case p.Reduce(function, axes):
             shape = static(node.result.shape)
             kept = [axis for axis in range(operands[0].ndim) if axis not in axes]
-            rows = operands[0].transpose([*axes, *kept]).reshape(-1, *shape) if operands[0].size else []
+            rows: Any = operands[0].transpose([*axes, *kept]).reshape(-1, *shape) if operands[0].size else []
             result = np.array(np.full(shape, element.identity(function)), object)
             for row in rows:
                 result = _each(functools.partial(_apply, function, element), [result, np.asarray(row, object)])

@@ -70,7 +70,7 @@ def _from_math(function: Callable[[float], float]) -> Callable[[Array], Array]:
 
 def _logistic(x: Array) -> Array:
     small = np.exp(-np.abs(x))
-    return np.true_divide(np.where(x < 0, small, np.ones_like(x)), 1 + small)
+    return np.asarray(np.where(x < 0, small, np.ones_like(x)) / (1 + small))
 
 
 def _costly(function: Callable[..., Any], arity: int = 1, elements: frozenset[Element] = FLOATS) -> ScalarFunction:
@@ -160,3 +160,16 @@ def convert(x: Array, element: Element) -> Array:
                 whole = np.where((whole >= 2.0**63) & (whole < 2.0**64), whole - 2.0**64, whole)
             x = np.where((whole >= lowest) & (whole < -lowest), whole, lowest).astype(wide.numpy)
         return x.astype(element.numpy)
+
+
+def combiner(function: str) -> np.ufunc:
+    ufunc = FUNCTIONS[function].numpy
+    assert isinstance(ufunc, np.ufunc)
+    return ufunc
+
+
+def reduce(function: str, x: Array, axes: tuple[int, ...]) -> Array:
+    element = Element.of(x.dtype)
+    # NumPy adds along an outer axis one row at a time, which loses too much in float32 for a reference.
+    wide = np.dtype(np.float64) if element.is_float and function == "add" else x.dtype
+    return np.asarray(combiner(function).reduce(x, axes, wide, initial=element.identity(function)), x.dtype)

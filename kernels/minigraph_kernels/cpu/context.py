@@ -79,19 +79,24 @@ class Share(NamedTuple):
 
 WHOLE = Share(0, 1)
 
-FORK_CYCLES = 9000
+CYCLE = 1000
+"""Work is counted in thousandths of a cycle, so that the estimate for a symbolic shape stays a plain polynomial."""
+
+FORK_WORK = 9000 * CYCLE
 """Below about this much work, handing half of it to another core costs more than it saves."""
 
 
 class Effort(NamedTuple):
-    """About how many cycles a kernel takes on one core, and into how many tasks it can be cut at most."""
+    """About how much work a kernel is, and into how many tasks it can be cut at most."""
 
-    cycles: Size
+    work: Size
     units: Size
+    grain: int = 100_000 * CYCLE
+    """A thread's share is cut further, for others to steal, only while each task keeps this much work."""
 
     @property
     def may_fork(self) -> bool:
-        return self.units != 1 and not (isinstance(self.cycles, int) and self.cycles < FORK_CYCLES)
+        return self.units != 1 and not (isinstance(self.work, int) and self.work < FORK_WORK)
 
 
 def begin_kernel(module: Module, target: Target, buffer_count: int, symbols: Sequence[str]) -> tuple[Context, Share]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from minigraph_kernels import sizes
 from minigraph_kernels.cpu import scalars
-from minigraph_kernels.cpu.context import WHOLE, Context, Effort, Share, known_divisor
+from minigraph_kernels.cpu.context import CYCLE, WHOLE, Context, Effort, Share, known_divisor
 from minigraph_kernels.cpu.gemm_plan import plan_gemm
 from minigraph_kernels.cpu.gemm_tile import DepthAxis, Tile
 from minigraph_kernels.cpu.llvm import Index, Reg, i64
@@ -21,6 +21,9 @@ from minigraph_kernels.cpu.loop_plan import plan_loop
 from minigraph_kernels.cpu.loops import emit_whole_loop
 from minigraph_kernels.descriptions import Affine, Gemm, Load, Loop, Matrix, Store
 from minigraph_kernels.sizes import Shape, Size
+
+_GRAIN = 3_000_000 * CYCLE
+"""Each task packs or streams a whole operand again, so tasks are few."""
 
 _EPILOGUE_BYTES = 8 * 1024
 """How much of the product is finished between runs of the epilogue, which then finds it in the first-level cache."""
@@ -72,8 +75,8 @@ class _Emitter:
         length, unit = (self.row_count, plan.tile_rows) if plan.splits_rows else (gemm.columns, plan.panel)
         outer = sizes.product(gemm.batch) * gemm.parts
         pieces = sizes.ceildiv(length, unit)
-        cycles = plan.cycles + (plan_loop(gemm.epilogue, self.context.target).cycles if gemm.epilogue else 0)
-        effort = Effort(cycles, outer * pieces)
+        work = plan.work + (plan_loop(gemm.epilogue, self.context.target).work if gemm.epilogue else 0)
+        effort = Effort(work, outer * pieces, _GRAIN)
         each = size(pieces)
         first, last = (task if effort.may_fork else WHOLE).of(f, size(effort.units))
         with f.loop(*((0, 1) if outer == 1 else (f.divmod(first, each)[0], f.ceildiv(last, each)))) as loop:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from minigraph_kernels import sizes
+from minigraph_kernels.cpu.context import CYCLE
 from minigraph_kernels.cpu.target import Target
 from minigraph_kernels.descriptions import Gemm
 from minigraph_kernels.sizes import Size
@@ -32,7 +33,7 @@ class GemmPlan:
     packs_left: bool
     splits_rows: bool
     """Whether threads share out the rows, or the columns."""
-    cycles: Size
+    work: Size
 
 
 def _tile_cycles(rows: int, vectors: int) -> float:
@@ -98,9 +99,8 @@ def plan_gemm(gemm: Gemm, target: Target) -> GemmPlan:
     is_transposed = gemm.rows == (rows,) and row_stride == 1 and left_step != 1
     packs_left = is_transposed and block_panels >= 4 and sizes.estimate(left_step) * width % 1024 == 0
 
-    per_thousand = max(int(1000 * step_cycles / (rows * columns)), 1)
-    cycles = gemm.product_size * sizes.product(gemm.depth) * per_thousand // 1000
+    work = gemm.product_size * (sizes.product(gemm.depth) + 4) * max(int(CYCLE * step_cycles / (rows * columns)), 1)
     splits_rows = panels == 1 or 2 * rows > columns + (columns if packs_right else 0)
     return GemmPlan(
-        lanes, tile_rows, panel, axis, depth_block, block_panels * panel, packs_right, packs_left, splits_rows, cycles
+        lanes, tile_rows, panel, axis, depth_block, block_panels * panel, packs_right, packs_left, splits_rows, work
     )

@@ -1,10 +1,8 @@
-"""Emits a loop's instructions and stores at one position of its index space, each as far out in the nest as it can be."""
+"""Emits a loop's instructions and stores at one index, each as far out in the nest as it can be."""
 
 from __future__ import annotations
 
 import copy
-
-import numpy as np
 
 from minigraph_kernels.cpu import scalars
 from minigraph_kernels.cpu.context import Context
@@ -75,8 +73,8 @@ class Body:
     def _emit(self, instruction: Instruction) -> Reg:
         f, target = self.f, self.context.target
         match instruction:
-            case Literal(element, bits):
-                return _literal(element, bits)
+            case Literal(element):
+                return scalars.literal(element, instruction.array.item(), 1)
             case Position(at):
                 start, stride = i64(self._address(at)), self._lane_stride(at)
                 if stride == 0:
@@ -194,8 +192,3 @@ class Body:
 
 def _interleaving(lanes: int, length: int, half: int) -> list[int]:
     return [lane - lane % length + half * length // 2 + lane % length // 2 + lane % 2 * lanes for lane in range(lanes)]
-
-
-def _literal(element: Element, bits: int) -> Reg:
-    number = np.frombuffer(bits.to_bytes(element.bytes, "little"), element.stored)[0]
-    return scalars.literal(element, number.item(), 1)

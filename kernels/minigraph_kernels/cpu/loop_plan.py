@@ -6,6 +6,7 @@ import dataclasses
 from dataclasses import dataclass
 
 from minigraph_kernels import sizes
+from minigraph_kernels.cpu.context import CYCLE
 from minigraph_kernels.cpu.target import Target
 from minigraph_kernels.descriptions import Affine, Apply, Load, Loop, Position
 from minigraph_kernels.elements import Element
@@ -34,7 +35,7 @@ class LoopPlan:
     """Whether reductions are held in registers, with their axes innermost, or accumulate in their results."""
     tiled_axis: int | None
     """The innermost axis, if it is the one along which some loads are adjacent. They are transposed in registers."""
-    cycles: Size
+    work: Size
 
     def units(self, axis: int) -> Size:
         """How many pieces the axis can be shared out in."""
@@ -146,8 +147,8 @@ def plan_loop(described: Loop, target: Target) -> LoopPlan:
 
     vector_axis = min((axis for axis in reversed(axes) if axis not in loop.ordered), key=per_element, default=None)
     if vector_axis is None:
-        cycles = sizes.product(loop.shape) * (len(loop.instructions) + 2)
-        return LoopPlan(loop, tuple(axes), None, 1, False, None, cycles)
+        work = sizes.product(loop.shape) * (len(loop.instructions) + 2) * CYCLE
+        return LoopPlan(loop, tuple(axes), None, 1, False, None, work)
 
     weight = _vector_weight(loop, masks, vector_axis, register)
     length = loop.shape[vector_axis]
@@ -173,6 +174,5 @@ def plan_loop(described: Loop, target: Target) -> LoopPlan:
             return 2 if axis == vector_axis else 1
         return 2 if axis == tiled_axis else 1 if tiled_axis is not None and axis == vector_axis else 0
 
-    per_thousand = max(int(1000 * per_element(vector_axis) / _INSTRUCTIONS_PER_CYCLE), 1)
-    cycles = sizes.product(loop.shape) * per_thousand // 1000
-    return LoopPlan(loop, tuple(sorted(axes, key=depth)), vector_axis, lanes, in_registers, tiled_axis, cycles)
+    work = sizes.product(loop.shape) * int(CYCLE * per_element(vector_axis) / _INSTRUCTIONS_PER_CYCLE)
+    return LoopPlan(loop, tuple(sorted(axes, key=depth)), vector_axis, lanes, in_registers, tiled_axis, work)

@@ -28,10 +28,10 @@ def emit_loop(context: Context, loop: Loop, task: Share) -> Effort:
     context.return_if_empty([loop.shape[axis] for axis in kept])
     if loop.parts == 1:
         axis = plan.shared_axis([axis for axis in kept if axis not in loop.ordered], _EVEN_SHARES)
-        effort = Effort(plan.cycles, 1 if axis is None else plan.units(axis))
+        effort = Effort(plan.work, 1 if axis is None else plan.units(axis))
         _emit_share(context, plan, axis, task if effort.may_fork else WHOLE)
         return effort
-    effort = Effort(plan.cycles, loop.parts)
+    effort = Effort(plan.work, loop.parts)
     shift = sizes.symbol("_part") * loop.kept_size
     stores = [
         dataclasses.replace(store, at=Affine(store.at.offset + shift, store.at.strides)) if store.combine else store
@@ -66,7 +66,7 @@ def _clearing(plan: LoopPlan) -> LoopPlan:
 
 
 def _identity(element: Element, combine: str) -> Literal:
-    return Literal(element, int.from_bytes(np.array(element.identity(combine), element.numpy).tobytes(), "little"))
+    return Literal.of(np.array(element.identity(combine), element.numpy))
 
 
 class _Nest:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from minigraph_kernels import philox, sizes
 from minigraph_kernels.cpu import scalars
-from minigraph_kernels.cpu.context import WHOLE, Context, Effort, Share
+from minigraph_kernels.cpu.context import CYCLE, WHOLE, Context, Effort, Share
 from minigraph_kernels.cpu.llvm import Function, Index, Reg, constant, i64
 from minigraph_kernels.descriptions import Argsort, Philox
 
@@ -15,7 +15,7 @@ def emit_philox(context: Context, kernel: Philox, task: Share) -> Effort:
     f = context.f
     # Each word sits in a 64-bit lane, where targets have a widening multiply. Two registers hide its latency.
     lanes = context.target.vector_bytes // 4
-    effort = Effort(kernel.blocks * 12, sizes.ceildiv(kernel.blocks, lanes))
+    effort = Effort(kernel.blocks * 12 * CYCLE, sizes.ceildiv(kernel.blocks, lanes))
     state, output = context.buffers
     key, low, high = (f.load(state, "i64", position) for position in range(3))
     blocks = context.size(kernel.blocks)
@@ -57,7 +57,7 @@ def _encrypt(f: Function, key: Reg, low: Reg, high: Reg) -> list[Reg]:
 def emit_argsort(context: Context, kernel: Argsort, task: Share) -> Effort:
     """A bottom-up merge sort of positions, which swaps the result and the scratch after each level."""
     f = context.f
-    effort = Effort(kernel.rows * kernel.length * 80, kernel.rows)
+    effort = Effort(kernel.rows * kernel.length * 80 * CYCLE, kernel.rows)
     length = context.size(kernel.length)
     levels = f.sub(64, f.call("i64", "llvm.ctlz.i64", f.max(f.add(length, -1), 0), constant("i1", 0)))
     ends_swapped = f.convert("trunc", i64(levels), "i1")

@@ -3,6 +3,7 @@
 from minigraph.ir.primitives.arithmetic import Bitcast, Contract, Convert, Map, Reduce, Scan, Sort
 from minigraph.ir.primitives.control import Check, DefineSize, HostCall, If, Require, While
 from minigraph.ir.primitives.indexing import Gather, OverlapAdd, Scatter, UpdateSlice
+from minigraph.ir.primitives.kernels import Copy, Launch
 from minigraph.ir.primitives.sources import Constant, Dim, Iota, RandomBits
 from minigraph.ir.primitives.views import Broadcast, Concat, Pad, Reshape, Slice, Transpose, View, Window
 
@@ -14,12 +15,14 @@ __all__ = [
     "Constant",
     "Contract",
     "Convert",
+    "Copy",
     "DefineSize",
     "Dim",
     "Gather",
     "HostCall",
     "If",
     "Iota",
+    "Launch",
     "Map",
     "OverlapAdd",
     "Pad",

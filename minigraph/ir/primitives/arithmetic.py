@@ -70,12 +70,6 @@ def expect_combiner(function: str, element: Element) -> None:
     expect(element in scalars.FUNCTIONS[function].elements, f"{function} is not defined for this element type")
 
 
-def combiner(function: str) -> np.ufunc:
-    ufunc = scalars.FUNCTIONS[function].numpy
-    assert isinstance(ufunc, np.ufunc)
-    return ufunc
-
-
 @dataclass(frozen=True)
 class Reduce(Primitive):
     """Combines the elements along `axes`, in any order, and drops those axes."""
@@ -91,11 +85,7 @@ class Reduce(Primitive):
         return x.with_shape([size for axis, size in enumerate(x.shape) if axis not in self.axes])
 
     def evaluate(self, x: Array) -> Array:
-        element = Element.of(x.dtype)
-        # NumPy adds along an outer axis one row at a time, which loses too much in float32 for a reference.
-        wide = np.dtype(np.float64) if element.is_float and self.function == "add" else x.dtype
-        result = combiner(self.function).reduce(x, self.axes, wide, initial=element.identity(self.function))
-        return np.asarray(result).astype(x.dtype, copy=False)
+        return scalars.reduce(self.function, x, self.axes)
 
 
 @dataclass(frozen=True)
@@ -113,7 +103,7 @@ class Scan(Primitive):
         return x
 
     def evaluate(self, x: Array) -> Array:
-        return combiner(self.function).accumulate(x, self.axis, x.dtype)
+        return scalars.combiner(self.function).accumulate(x, self.axis, x.dtype)
 
 
 @dataclass(frozen=True)

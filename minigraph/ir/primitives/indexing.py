@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from minigraph.ir.core import Primitive, Type, expect
-from minigraph.ir.primitives.arithmetic import combiner, expect_combiner
+from minigraph.ir.primitives.arithmetic import expect_combiner
 from minigraph.ir.primitives.views import Window, expect_inside, part, static
-from minigraph.ir.scalars import Array
+from minigraph.ir.scalars import Array, combiner
 from minigraph_kernels.elements import Element
 from minigraph_kernels.sizes import Shape
 

@@ -81,6 +81,4 @@ class RandomBits(Primitive):
         return Type(Element.U32, (self.blocks, 4))
 
     def evaluate(self, state: Array) -> Array:
-        key, low, high = map(int, state)
-        counters = np.arange(cast(int, self.blocks), dtype=np.uint64) * np.uint64(self.stride) + np.uint64(low)
-        return philox.encrypt(key, counters, high)
+        return philox.blocks(state, cast(int, self.blocks), self.stride)

@@ -23,7 +23,7 @@ def static(shape: Sequence[Size]) -> tuple[int, ...]:
 def part(x: Array, slices: Iterable[slice[Any, Any, Any]]) -> Array:
     """A view that stays an array even at rank 0."""
     index: tuple[Any, ...] = (*slices, ...)
-    return x[index]
+    return np.asarray(x[index])
 
 
 class Movement(NamedTuple):

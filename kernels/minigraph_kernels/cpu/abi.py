@@ -1,0 +1,38 @@
+"""The arrays of int64 words through which Python and a compiled step talk."""
+
+from __future__ import annotations
+
+import enum
+
+ENTRY = "step"
+NEW_ARRAY, NEW_SCALAR = "numpy_new_array", "numpy_new_scalar"
+"""NumPy's functions, which are imported by address."""
+
+
+class WorkspaceWord(enum.IntEnum):
+    """The first argument of a call."""
+
+    BUSY = 0
+    """The address of a word. While that is not zero, the step declines to run."""
+    IS_GUARDED = 1
+    """Whether Python has checked the arguments and claimed the variables. Only then may the step release the GIL."""
+    THREADS = 2
+    FORK = 3
+    CELLS = 4
+    """The address of a pair of words, pointer and capacity, for the arena and then for each cell."""
+    HOST = 5
+    """A Python function of a record: the site, the address of the symbols, and the addresses of the buffers."""
+
+
+class BindingWord(enum.IntEnum):
+    """The function's `self`. After these come a word for each input, the results' descriptors, and the layout.
+
+    An input's word is its address or, for an argument, its position plus its NumPy type number shifted by 32 bits.
+    The layout gives, for each item of the list to return, the number of a result or -1 for None.
+    """
+
+    ARRAY_TYPE = 0
+    NONE = 1
+    FAIL = 2
+    """A Python function that raises, given a record: the number of the failure, and its details."""
+    LAYOUT_LENGTH = 3

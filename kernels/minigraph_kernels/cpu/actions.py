@@ -1,0 +1,190 @@
+"""Emits a schedule: straight-line code that calls the kernels, with native branches and loops."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from minigraph_kernels import sizes
+from minigraph_kernels.cpu.context import CYCLE, Effort, begin_kernel
+from minigraph_kernels.cpu.frame import FAILURE, SUCCESS, Frame, FrameLayout, FrameWord
+from minigraph_kernels.cpu.gemm import emit_gemm
+from minigraph_kernels.cpu.llvm import Function, Index, Module, Reg, constant, i64
+from minigraph_kernels.cpu.loops import emit_loop
+from minigraph_kernels.cpu.routines import emit_argsort, emit_philox
+from minigraph_kernels.cpu.support import Support
+from minigraph_kernels.cpu.target import Target
+from minigraph_kernels.descriptions import Argsort, Gemm, Kernel, Loop, Philox
+from minigraph_kernels.schedule import (
+    Action,
+    Branch,
+    CallHost,
+    FailUnless,
+    LoadSize,
+    Move,
+    Place,
+    Repeat,
+    Reserve,
+    Run,
+    SetSizes,
+)
+from minigraph_kernels.sizes import Size
+
+_ACTIONS_PER_FUNCTION = 48
+"""LLVM's time grows faster than a function's size."""
+_WORK_PER_ACTION = 10 * CYCLE
+_WORK_BETWEEN_POLLS = 30_000_000 * CYCLE
+_MOST_BYTES = float(1 << 48)
+
+
+def emit_kernel(module: Module, target: Target, kernel: Kernel, buffer_count: int) -> tuple[str, Effort]:
+    """Adds the kernel's function, which takes the symbols in the order of `sizes.symbols_of`."""
+    context, task = begin_kernel(module, target, buffer_count, sizes.symbols_of(kernel))
+    match kernel:
+        case Loop():
+            effort = emit_loop(context, kernel, task)
+        case Gemm():
+            effort = emit_gemm(context, kernel, task)
+        case Philox():
+            effort = emit_philox(context, kernel, task)
+        case Argsort():
+            effort = emit_argsort(context, kernel, task)
+    context.f.ret()
+    return module.add(type(kernel).__name__.lower(), context.f), effort
+
+
+class ScheduleEmitter:
+    def __init__(self, module: Module, target: Target, layout: FrameLayout) -> None:
+        self.module, self.target, self.layout = module, target, layout
+        self.support = Support(module, target)
+        self.work: list[Size] = []
+        """Of each action emitted so far, counting a loop's body once."""
+        self._kernels: dict[tuple[Kernel, int], tuple[str, Effort, list[str]]] = {}
+
+    def function(self, actions: Sequence[Action]) -> str:
+        """Adds `i64 (ptr frame)`, which returns a status."""
+        f = Function(self.module, "i64", ["ptr"])
+        self._sequence(Frame(f, self.layout, f.parameters[0]), actions)
+        f.ret(SUCCESS)
+        return self.module.add("part", f)
+
+    def _sequence(self, frame: Frame, actions: Sequence[Action]) -> None:
+        if len(actions) > _ACTIONS_PER_FUNCTION:
+            length = max(_ACTIONS_PER_FUNCTION, -(-len(actions) // _ACTIONS_PER_FUNCTION))
+            for start in range(0, len(actions), length):
+                self._propagate(
+                    frame.f, frame.f.call("i64", self.function(actions[start : start + length]), frame.pointer)
+                )
+            return
+        words = (
+            len(each.buffers) + len(self.layout.schedule.symbols)
+            for each in actions
+            if isinstance(each, Run | CallHost)
+        )
+        args = frame.f.stack("i64", 2 + max(words, default=0))
+        for action in actions:
+            self.work.append(_WORK_PER_ACTION)
+            self._action(frame, action, args)
+
+    @staticmethod
+    def _propagate(f: Function, status: Reg) -> None:
+        f.ret_if(f.compare("ne", status, SUCCESS), status)
+
+    def _action(self, frame: Frame, action: Action, args: Reg) -> None:
+        f = frame.f
+        match action:
+            case Run():
+                self._run(frame, action, args)
+            case Move(destination, source, count):
+                self.work.append(count * (CYCLE // 16))
+                f.copy(frame.address(destination), frame.address(source), frame.size(count))
+            case Reserve():
+                self._reserve(frame, action)
+            case LoadSize(symbol, source):
+                frame.set(self.layout.words[symbol], f.max(f.load(frame.address(source), "i64"), 0))
+            case SetSizes(values):
+                for symbol, value in [(symbol, frame.size(size)) for symbol, size in values]:
+                    frame.set(self.layout.words[symbol], value)
+            case FailUnless(condition, failure, details):
+                holds = (
+                    self._flag(frame, condition)
+                    if isinstance(condition, Place)
+                    else f.compare("sge", i64(frame.size(condition)), 0)
+                )
+                self._fail_unless(frame, holds, failure, details)
+            case CallHost(site, buffers):
+                symbols = f.offset(frame.pointer, "i64", self.layout.first_symbol)
+                self._fill(f, args, [site, symbols, *map(frame.address, buffers)])
+                self._propagate(f, f.call("i64", self.support.call_host, frame.pointer, args, 2 + len(buffers)))
+            case Branch(flag, if_true, if_false):
+                blocks, after = (f.new_block(), f.new_block()), f.new_block()
+                f.branch(self._flag(frame, flag), *blocks)
+                for block, actions in zip(blocks, (if_true, if_false)):
+                    f.enter(block)
+                    self._sequence(frame, actions)
+                    f.jump(after)
+                f.enter(after)
+            case Repeat():
+                self._repeat(frame, action)
+
+    @staticmethod
+    def _fill(f: Function, args: Reg, words: Sequence[Index]) -> None:
+        for position, word in enumerate(words):
+            f.store(word, args, position)
+
+    @staticmethod
+    def _flag(frame: Frame, place: Place) -> Reg:
+        return frame.f.compare("ne", frame.f.load(frame.address(place), "i8"), 0)
+
+    def _run(self, frame: Frame, run: Run, args: Reg) -> None:
+        f, key = frame.f, (run.kernel, len(run.buffers))
+        known = self._kernels.get(key)
+        if known is None:
+            known = self._kernels[key] = (*emit_kernel(self.module, self.target, *key), sizes.symbols_of(run.kernel))
+        name, effort, symbols = known
+        self.work.append(effort.work)
+        self._fill(f, args, [*map(frame.address, run.buffers), *map(frame.symbol, symbols)])
+        if effort.may_fork:
+            amounts = frame.size(effort.work), frame.size(effort.units), effort.grain
+            f.call("void", self.support.launch, frame.pointer, Reg("ptr", 1, f"@{name}"), args, *amounts)
+        else:
+            f.call("void", name, args, 0, 1)
+
+    def _fail_unless(self, frame: Frame, holds: Reg, failure: int, details: Sequence[Place | Size] = ()) -> None:
+        f = frame.f
+        passed, failed = f.new_block(), f.new_block()
+        f.branch(holds, passed, failed)
+        f.enter(failed)
+        words = [
+            f.load(frame.address(each), "i64") if isinstance(each, Place) else frame.size(each) for each in details
+        ]
+        frame.record_failure(failure, words)
+        f.ret(FAILURE)
+        f.enter(passed)
+
+    def _reserve(self, frame: Frame, action: Reserve) -> None:
+        f = frame.f
+        # In floating point, an absurd size cannot wrap around to a small one.
+        count = constant("double", 1)
+        for factor in action.factors:
+            count = f.binary("fmul", count, f.convert("uitofp", i64(frame.size(factor)), "double"))
+        self._fail_unless(frame, f.compare("olt", count, _MOST_BYTES), action.failure)
+        arguments = frame.cell(action.cell), f.convert("fptosi", count, "i64"), constant("i1", action.keep_contents)
+        self._fail_unless(frame, f.call("i1", self.support.reserve, *arguments), action.failure)
+
+    def _repeat(self, frame: Frame, action: Repeat) -> None:
+        f = frame.f
+        test, body, after = f.new_block(), f.new_block(), f.new_block()
+        f.jump(test)
+        f.enter(test)
+        f.branch(self._flag(frame, action.flag), body, after)
+        f.enter(body)
+        first = len(self.work)
+        self._sequence(frame, action.body)
+        work = min(sum(map(sizes.estimate, self.work[first:]), _WORK_PER_ACTION), _WORK_BETWEEN_POLLS)
+        since_poll = i64(f.add(frame.get(FrameWord.WORK_SINCE_POLL, "i64"), max(work, _WORK_PER_ACTION)))
+        is_due = f.compare("sge", since_poll, _WORK_BETWEEN_POLLS)
+        frame.set(FrameWord.WORK_SINCE_POLL, f.select(is_due, 0, since_poll))
+        with f.when(is_due):
+            self._propagate(f, f.call("i64", self.support.poll_signals, frame.pointer))
+        f.jump(test)
+        f.enter(after)

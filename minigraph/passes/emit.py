@@ -1,0 +1,186 @@
+"""The `emit` pass: from a planned program to a schedule, and on to LLVM."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from minigraph.ir import Block, Element, Node, Port, Program, Type, Value, sizes
+from minigraph.ir import primitives as p
+from minigraph.ir.core import Guard
+from minigraph.ir.rewriting import symbols_in_use
+from minigraph.passes.base import Pass
+from minigraph.passes.memory import PlanMemory
+from minigraph_kernels import schedule as s
+from minigraph_kernels.schedule import Action, Place
+
+
+class Failure(NamedTuple):
+    """An error that native code can report by number. `message` is a template for its details."""
+
+    error: str
+    message: str
+    origin: tuple[str, ...]
+
+
+class HostSite(NamedTuple):
+    """Native code calls the host twice for each: to compute the results and their sizes, then to copy them in."""
+
+    call: p.HostCall
+    operands: tuple[Type, ...]
+
+
+@dataclass(frozen=True)
+class StepInterface:
+    """All that a session must know to use a step's code, so that a cached step needs no program."""
+
+    inputs: tuple[Port, ...]
+    input_types: tuple[Type, ...]
+    outputs: tuple[Port, ...]
+    output_types: tuple[Type, ...]
+    guards: tuple[Guard, ...]
+    symbols: tuple[str, ...]
+    failures: tuple[Failure, ...]
+    host_sites: tuple[HostSite, ...]
+    strings: tuple[bytes, ...]
+    """Those in its constants, by handle."""
+    cell_count: int
+
+
+def is_passed(port: Port, type: Type) -> bool:
+    """Whether an input is an argument of each call, or is bound by its address once."""
+    return port.kind == "feed" or type.element is Element.OBJECT or not type.is_static
+
+
+@dataclass(frozen=True)
+class Emit(Pass):
+    """Turns a program into the schedule that a back end generates code from."""
+
+    name = "emit"
+
+    def __call__(self, program: Program) -> tuple[s.Schedule, StepInterface]:
+        values = (*program.body.parameters, *(result for node in program.body.walk() for result in node.results))
+        if not all(value.place for value in values):
+            program = PlanMemory(reuse=False)(program)
+        return _Scheduler(program).run()
+
+
+def _place(value: Value) -> Place:
+    assert value.place
+    return value.place
+
+
+class _Scheduler:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.failures: dict[Failure, int] = {}
+        self.host_sites: list[HostSite] = []
+        self.strings: dict[bytes, int] = {b"": 0}
+        self.constants: dict[int, bytes] = {}
+
+    def run(self) -> tuple[s.Schedule, StepInterface]:
+        program, body = self.program, self.program.body
+        actions = self._actions(body)
+        computed = [result for node in body.walk() for result in node.results]
+        in_arena = [(value.type.bytes, value) for value in computed if _place(value).space == "arena"]
+        ends = [_place(value).position + count for count, value in in_arena if isinstance(count, int)]
+        largest = max(in_arena, key=lambda each: sizes.estimate(each[0]), default=(0, None))[1]
+        symbols = tuple(sorted(symbols_in_use(program)))
+        schedule = s.Schedule(
+            len(program.inputs),
+            tuple(
+                s.Argument(position, value.element, value.shape)
+                for position, (port, value) in enumerate(zip(program.inputs, body.parameters))
+                if is_passed(port, value.type)
+            ),
+            program.guards,
+            tuple(self.constants.get(position, b"") for position in range(max(self.constants, default=-1) + 1)),
+            symbols,
+            max(ends, default=0),
+            self._exhausted(largest),
+            actions,
+            tuple(
+                s.Result(position, value.element, value.shape, _place(value), self._exhausted(value))
+                for position, (port, value) in enumerate(zip(program.outputs, body.results))
+                if port.kind != "update"
+            ),
+        )
+        interface = StepInterface(
+            program.inputs,
+            tuple(value.type for value in body.parameters),
+            program.outputs,
+            tuple(value.type for value in body.results),
+            program.guards,
+            symbols,
+            tuple(self.failures),
+            tuple(self.host_sites),
+            tuple(self.strings),
+            1 + max((_place(value).position for value in computed if _place(value).space == "cell"), default=-1),
+        )
+        return schedule, interface
+
+    def _failure(self, error: str, message: str, origin: tuple[str, ...]) -> int:
+        return self.failures.setdefault(Failure(error, message, origin), len(self.failures))
+
+    def _exhausted(self, value: Value | None) -> int:
+        what = f"a tensor of type {value.type}" if value else "the step's workspace"
+        origin = value.node.origin[::-1] if value and value.node else ()
+        return self._failure("ResourceExhaustedError", f"OOM when allocating {what}", origin)
+
+    def _actions(self, block: Block, *last: Action) -> tuple[Action, ...]:
+        return (*(action for node in block.nodes for action in self._node(node)), *last)
+
+    def _reserve(self, node: Node) -> Iterator[Action]:
+        held = {_place(operand) for operand in node.operands}
+        for result in node.results:
+            place = _place(result)
+            if place.space == "cell":
+                yield s.Reserve(
+                    place.position, (*result.shape, result.element.bytes), place in held, self._exhausted(result)
+                )
+
+    def _node(self, node: Node) -> Iterator[Action]:
+        operands, results = tuple(map(_place, node.operands)), tuple(map(_place, node.results))
+        match primitive := node.primitive:
+            case p.Constant(array):
+                if array.dtype == object:
+                    array = np.array(
+                        [self.strings.setdefault(item, len(self.strings)) for item in array.flat], np.int64
+                    )
+                self.constants[results[0].position] = array.tobytes()
+            case p.Launch(_, bases, kernel):
+                yield from self._reserve(node)
+                for result, operand in bases:
+                    if results[result] != operands[operand]:
+                        yield s.Move(results[result], operands[operand], node.operands[operand].type.bytes)
+                yield s.Run(kernel, operands + results)
+            case p.Copy():
+                yield from self._reserve(node)
+                yield s.Move(results[0], operands[0], node.result.type.bytes)
+            case p.Check(error, message):
+                yield s.FailUnless(operands[0], self._failure(error, message, node.origin), operands[1:])
+            case p.Require(margin, error, message, details):
+                yield s.FailUnless(margin, self._failure(error, message, node.origin), details)
+            case p.DefineSize(symbol):
+                yield s.LoadSize(symbol, operands[0])
+            case p.HostCall():
+                site = 2 * len(self.host_sites)
+                self.host_sites.append(HostSite(primitive, tuple(operand.type for operand in node.operands)))
+                yield s.CallHost(site, operands)
+                if results:
+                    yield from self._reserve(node)
+                    yield s.CallHost(site + 1, results)
+            case p.If():
+                if_true, if_false = (self._actions(region, _bind(primitive, region.results)) for region in node.regions)
+                yield s.Branch(operands[0], if_true, if_false)
+            case p.While():
+                (body,) = node.regions
+                yield _bind(primitive, node.operands[1:])
+                yield s.Repeat(operands[0], self._actions(body, _bind(primitive, body.results[1:])))
+
+
+def _bind(primitive: p.If | p.While, values: Sequence[Value]) -> s.SetSizes:
+    return s.SetSizes(tuple(primitive.bindings([value.shape for value in values]).items()))

@@ -1,0 +1,122 @@
+"""The second half of fusion: joins loops that walk the same elements, and attaches loops to matrix products."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+
+from minigraph.ir import Value, sizes
+from minigraph.passes.fuse.dependencies import by_buffer
+from minigraph.passes.fuse.expressions import NotAffineError
+from minigraph.passes.fuse.tasks import Nest, Task, can_join, join, schedule
+from minigraph_kernels.descriptions import Affine, Gemm
+
+_MOST_NODES = 200
+_MOST_BUFFERS = 24
+"""Beyond these, registers spill and the prefetcher loses track of the streams."""
+_MOST_SIBLINGS = 4
+
+
+class Merger:
+    def __init__(self, tasks: Sequence[Task], overwrites: Mapping[Value, Value]) -> None:
+        self.tasks, self.overwrites = tasks, overwrites
+        self.writers, _ = by_buffer(tasks)
+        self._earlier_readers: dict[Value, list[Task]] = {}
+        self._scalar_tasks: list[Task] = []
+
+    def run(self) -> list[Task]:
+        for task in schedule(self.tasks):
+            if _is_free_loop(task):
+                self._merge_with_earlier(task)
+        for task in schedule(task for task in self.tasks if not task.absorbed_by):
+            if _is_free_loop(task):
+                self._attach(task)
+        return [task for task in self.tasks if not task.absorbed_by]
+
+    def _producers(self, task: Task) -> list[Task]:
+        found = (writer.current for value in task.reads for writer in self.writers.get(value, ()))
+        return sorted(dict.fromkeys(found), key=lambda each: -each.depth)
+
+    def _partners(self, task: Task) -> Iterator[Task]:
+        """Its producers; then loops that stream one of the same buffers, or that are scalar too."""
+        assert task.nest
+        size = sizes.product(task.nest.shape)
+        streams = [value for value in task.reads if value.size == size != 1]
+        yield from self._producers(task)
+        for earlier in (
+            [self._scalar_tasks] if size == 1 else [self._earlier_readers.setdefault(each, []) for each in streams]
+        ):
+            yield from reversed(earlier[-_MOST_SIBLINGS:])
+            earlier.append(task)
+
+    def _merge_with_earlier(self, task: Task) -> None:
+        for candidate in self._partners(task):
+            partner, own = candidate.current, task.current
+            if partner is own or not _is_free_loop(partner):
+                continue
+            first, second = (own, partner) if own in partner.before else (partner, own)
+            assert first.nest and second.nest
+            if sizes.product(first.nest.shape) == sizes.product(second.nest.shape) and can_join(first, second):
+                nest = _common_nest(first.nest, second.nest)
+                if nest and self._is_sound(nest) and _is_small_enough(nest):
+                    join(first, second, nest)
+
+    def _is_sound(self, nest: Nest) -> bool:
+        """Whether each index needs only what the same index writes, and every overwrite can still happen in place."""
+        written = {write.buffer: write for write in nest.writes}
+        replaced = {self.overwrites[new]: write for new, write in written.items() if new in self.overwrites}
+        for node in nest.nodes():
+            if node.buffer in written:
+                write = written[node.buffer]
+                if node.operands or node.at != write.at or write.combine or not write.is_whole:
+                    return False
+            elif node.buffer in replaced and (node.operands or node.at != replaced[node.buffer].at):
+                return False
+        return True
+
+    def _attach(self, task: Task) -> None:
+        assert task.nest
+        for producer in self._producers(task) if not task.nest.reduced else ():
+            gemm = producer.kernel
+            if not isinstance(gemm, Gemm) or gemm.parts > 1 or gemm.product_size != sizes.product(task.nest.shape):
+                continue
+            shape = (sizes.product(gemm.batch), sizes.product(gemm.rows), gemm.columns)
+            in_order = Affine.row_major((*gemm.batch, *gemm.rows, gemm.columns))
+            if gemm.product.at != in_order or not can_join(producer, task):
+                continue
+            with contextlib.suppress(NotAffineError):
+                nest = Nest(
+                    shape, (*(producer.nest.writes if producer.nest else ()), *task.nest.reshaped(shape).writes)
+                )
+                reads = {(node.at, node.operands) for node in nest.nodes() if node.buffer is producer.results[0]}
+                # The product reads its operands throughout, so the epilogue could not overwrite one.
+                spoils = any(self.overwrites.get(write.buffer) in producer.operands for write in nest.writes)
+                if (
+                    reads == {(Affine.row_major(shape), ())}
+                    and not spoils
+                    and self._is_sound(nest)
+                    and _is_small_enough(nest)
+                ):
+                    join(producer, task, nest)
+                    return
+
+
+def _is_free_loop(task: Task) -> bool:
+    """A loop that defines its results from nothing but what it loads."""
+    return task.nest is not None and task.kernel is None and not task.nest.ordered and not task.has_base
+
+
+def _common_nest(first: Nest, second: Nest) -> Nest | None:
+    if first.reduced and second.reduced:
+        alike = (first.shape, first.reduced) == (second.shape, second.reduced)
+        return first._replace(writes=first.writes + second.writes) if alike else None
+    for model in [first] if first.reduced else [second] if second.reduced else [first, second]:
+        with contextlib.suppress(NotAffineError):
+            return model._replace(writes=first.reshaped(model.shape).writes + second.reshaped(model.shape).writes)
+    return None
+
+
+def _is_small_enough(nest: Nest) -> bool:
+    nodes = list(nest.nodes())
+    streams = {node.buffer for node in nodes if node.buffer and node.buffer.size != 1}
+    return len(nodes) <= _MOST_NODES and len(streams - {write.buffer for write in nest.writes}) <= _MOST_BUFFERS
