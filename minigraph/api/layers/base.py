@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import re
 from collections import Counter
@@ -32,6 +33,7 @@ from minigraph.framework.defaults import graph_of
 from minigraph.ops import arrays, maths, state
 from minigraph.ops.state import VariableAggregation, VariableScope, VariableSynchronization, variable_scope
 from minigraph.ops.state.store import graph_singleton
+from minigraph.ops.state.tracking import Trackable
 
 _HINTS = frozenset({"input_shape", "batch_input_shape", "batch_size"})
 
@@ -57,7 +59,7 @@ def _depends_on(item: Tensor | Operation, sources: set[Tensor]) -> bool:
     return False
 
 
-class Layer:
+class Layer(Trackable):
     """A function with variables. Subclasses make them in `build`, with `add_weight`, and compute in `call`.
 
     A layer takes its variable scope at its first use, and keeps it. Layers that it holds as attributes nest their
@@ -213,6 +215,7 @@ class Layer:
                     with init_scope(), name_scope(f"{name}/Regularizer"):
                         self.add_loss(regularizer(part))
         self._list_weight(weight, trainable)
+        self._track_trackable(weight, name, overwrite=True)
         return weight
 
     def add_variable(self, *args: Any, **kwargs: Any) -> Any:
@@ -296,6 +299,14 @@ class Layer:
                 if (loss := self.activity_regularizer(output)) is not None:
                     loss = convert_to_tensor(loss)
                     self.add_loss(loss / maths.cast(arrays.shape(output)[0], loss.dtype), inputs)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Layer:
+        """The copy shares what belongs to the graph: the scope, the weights and other tensors."""
+        twin = memo[id(self)] = copy.copy(self)
+        of_graph = (Operation, VariableScope, variable_scope, state.PartitionedVariable)
+        memo.update({id(x): x for x in nest.flatten(vars(self)) if is_tensor(x) or isinstance(x, of_graph)})
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
 
     def count_params(self) -> int:
         """How many numbers the weights hold."""

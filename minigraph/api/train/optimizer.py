@@ -27,9 +27,10 @@ from minigraph.framework.defaults import graph_of
 from minigraph.ops import arrays, autodiff, basic, maths, state
 from minigraph.ops.autodiff.gating import gate
 from minigraph.ops.core import FLOATING
+from minigraph.ops.state.tracking import Trackable
 
 
-class Optimizer:
+class Optimizer(Trackable):
     """Computes gradients and applies them.
 
     A subclass defines `_apply_dense` and `_apply_sparse` for ref variables, and their `_resource_` forms for resource
@@ -218,6 +219,7 @@ class Optimizer:
         made = self._slot_dict(slot_name)
         if _key(var) not in made:
             made[_key(var)] = make()
+            self._announce_child()
         return made[_key(var)]
 
     def _get_or_make_slot(self, var: Any, val: Any, slot_name: str, op_name: str) -> Any:
@@ -242,7 +244,13 @@ class Optimizer:
                 self._non_slot_dict[name, graph] = state.Variable(
                     initial_value, name=name, trainable=False, use_resource=slots.is_resource(colocate_with)
                 )
+            self._announce_child()
         return self._non_slot_dict[name, graph]
+
+    def _tracked_children(self) -> dict[str, Any]:
+        # Of the variables of one name in several graphs, that of the default graph comes last, and stays.
+        keys = sorted(self._non_slot_dict, key=lambda key: (key[0], key[1] is get_default_graph()))
+        return super()._tracked_children() | {key[0]: self._non_slot_dict[key] for key in keys}
 
     def _get_non_slot_variable(self, name: str, graph: Graph | None = None) -> Any:
         return self._non_slot_dict.get((name, graph))

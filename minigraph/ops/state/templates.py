@@ -7,10 +7,15 @@ from collections.abc import Callable
 from typing import Any
 
 from minigraph.framework.collections import GraphKeys, get_collection, get_collection_ref
+from minigraph.framework.stacks import ThreadStack
+from minigraph.ops.state.creation import variable_creator_scope
 from minigraph.ops.state.scopes import VariableScope, variable_scope
+from minigraph.ops.state.tracking import Trackable
+
+_running: ThreadStack[Template] = ThreadStack()
 
 
-class Template:
+class Template(Trackable):
     """What `make_template` returns."""
 
     def __init__(
@@ -36,7 +41,7 @@ class Template:
             entry = variable_scope(self._unique_name, self.name, custom_getter=self._custom_getter)
         else:
             entry = variable_scope(self.variable_scope, reuse=self._has_variables)
-        with entry as scope:
+        with entry as scope, _running.push(self), variable_creator_scope(self._create_tracked):
             self.variable_scope = self.variable_scope or scope
             trainable = get_collection_ref(GraphKeys.TRAINABLE_VARIABLES)
             count, is_repeat = len(trainable), self._has_variables
@@ -53,6 +58,16 @@ class Template:
                 f"tf.Variable when you meant tf.get_variable: {trainable[count:]}"
             )
         return result
+
+    def _create_tracked(self, create: Callable[..., Any], **arguments: Any) -> Any:
+        """Tracks a variable in this template's scope, or else the template within that scope which makes it."""
+        variable, name, own = create(**arguments), arguments.get("name") or "", self.variable_scope_name or ""
+        if name.startswith(own):
+            makers = {each.variable_scope_name or "": each for each in _running.items()}
+            inner = min((each for each in makers if len(each) > len(own) and name.startswith(each)), default=None)
+            child, name = (variable, name) if inner is None else (makers[inner], inner[:-1])
+            self._track_trackable(child, name.removeprefix(own), overwrite=True)
+        return variable
 
     @property
     def variable_scope_name(self) -> str | None:
