@@ -44,9 +44,9 @@ def _save(version: int, path: Array, names: Array, specs: Array, tensors: list[A
 
 
 def _restore(path: Array, names: Array, specs: Array, types: tuple[DType, ...]) -> list[Array]:
-    from minigraph.formats.checkpoint import open_checkpoint, restoring
+    from minigraph.formats.checkpoint import open_again, restoring
 
-    reader = open_checkpoint(_path(path))
+    reader = open_again(_path(path))
     wanted = [restoring.Wanted(*each) for each in _labelled(names, specs, types)]
     restoring.check_fit(reader, wanted)
     return restoring.read_tensors(reader, wanted)

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import glob
 import os
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -64,6 +65,11 @@ class Staging(contextlib.ExitStack):
         path = f"{beside}.tmp{os.urandom(8).hex()}"
         self.callback(remove_if_present, path)
         return self.enter_context(open(path, "xb"))
+
+
+def abandoned_beside(path: str) -> list[str]:
+    """The temporary files named after `path` that a killed process could not remove."""
+    return glob.glob(f"{glob.escape(path)}.tmp{'[0-9a-f]' * 16}")
 
 
 def finish(file: BinaryIO) -> None:

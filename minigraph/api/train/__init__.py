@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from minigraph.api.train.initializing import init_from_checkpoint
 from minigraph.api.train.loading import (
     NewCheckpointReader,
     checkpoints_iterator,
@@ -15,6 +16,7 @@ from minigraph.api.train.moving_averages import (
     assign_moving_average,
     weighted_moving_average,
 )
+from minigraph.api.train.objects import Checkpoint, CheckpointManager, CheckpointOptions
 from minigraph.api.train.optimizer import Optimizer
 from minigraph.api.train.optimizers import (
     AdadeltaOptimizer,
@@ -50,6 +52,7 @@ from minigraph.api.train.steps import (
     get_or_create_global_step,
     global_step,
 )
+from minigraph.api.train.warm_starting import VocabInfo, warm_start
 from minigraph.formats.checkpoint import (
     checkpoint_exists,
     generate_checkpoint_state_proto,
@@ -65,6 +68,9 @@ __all__ = [
     "AdagradDAOptimizer",
     "AdagradOptimizer",
     "AdamOptimizer",
+    "Checkpoint",
+    "CheckpointManager",
+    "CheckpointOptions",
     "ExponentialMovingAverage",
     "FtrlOptimizer",
     "GradientDescentOptimizer",
@@ -75,6 +81,7 @@ __all__ = [
     "ProximalGradientDescentOptimizer",
     "RMSPropOptimizer",
     "Saver",
+    "VocabInfo",
     "add_moving_averages",
     "assert_global_step",
     "assign_moving_average",
@@ -90,6 +97,7 @@ __all__ = [
     "get_global_step",
     "get_or_create_global_step",
     "global_step",
+    "init_from_checkpoint",
     "inverse_time_decay",
     "latest_checkpoint",
     "linear_cosine_decay",
@@ -103,6 +111,7 @@ __all__ = [
     "polynomial_decay",
     "remove_checkpoint",
     "update_checkpoint_state",
+    "warm_start",
     "weighted_moving_average",
 ]
 

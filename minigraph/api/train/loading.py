@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from minigraph.api.train.background import wait_for_saves
 from minigraph.formats import checkpoint
 from minigraph.formats.checkpoint import naming, restoring
 from minigraph.formats.files import Path
@@ -21,7 +20,6 @@ class CheckpointReader:
     """The tensors of the checkpoint with this prefix. A partitioned variable is one tensor."""
 
     def __init__(self, filepattern: Path) -> None:
-        wait_for_saves()
         self.stored = checkpoint.open_checkpoint(filepattern)
         """Internal."""
 
@@ -48,10 +46,10 @@ class CheckpointReader:
 
     def debug_string(self) -> bytes:
         """A line for each tensor, with its key, type and shape."""
-        lines = (
-            f"{name} (DT_{_LISTED_TYPES.get(dtype.name, dtype.name.upper())}) [{','.join(map(str, self.stored.shape(name)))}]\n"
-            for name, dtype in self.get_variable_to_dtype_map().items()
-        )
+        lines = []
+        for name, dtype in self.get_variable_to_dtype_map().items():
+            sizes = ",".join(map(str, self.stored.shape(name)))
+            lines.append(f"{name} (DT_{_LISTED_TYPES.get(dtype.name, dtype.name.upper())}) [{sizes}]\n")
         return naming.tensor_key("".join(lines))
 
 
@@ -67,7 +65,6 @@ def NewCheckpointReader(filepattern: Path) -> CheckpointReader:
 def load_checkpoint(ckpt_dir_or_file: Path) -> CheckpointReader:
     """Opens the checkpoint with this prefix, or the latest in this directory."""
     path = os.fsdecode(ckpt_dir_or_file)
-    wait_for_saves()
     prefix = checkpoint.latest_checkpoint(path) if os.path.isdir(path) else path
     if prefix is None:
         hint = checkpoint.prefix_hint(path)

@@ -6,8 +6,10 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from minigraph.api.train.saveables import SaveableObject
 from minigraph.formats.checkpoint import Reader, naming, restoring
-from minigraph.framework import Operation, Tensor
+from minigraph.framework import Operation, Tensor, constant
+from minigraph.framework.shapes import unknown_shape
 from minigraph.ops import state
 from minigraph.ops.core import constant_value
 
@@ -45,6 +47,23 @@ class RestoreStep:
             for (_, tensor, _), value in zip(self._reads, restoring.read_tensors(reader, wanted)):
                 feeds[tensor] = value.reshape(tensor.shape.as_list()) if tensor.op.type == "Reshape" else value
         session.run(self.targets, feeds)
+
+
+def restore_eagerly(
+    reader: Reader, saveables: Sequence[SaveableObject], reshape: bool = False, renamed: Mapping[str, str] | None = None
+) -> None:
+    """What `RestoreStep.run` does, for state that is in no session."""
+    wanted = []
+    for each in saveables:
+        for spec in each.specs:
+            key, shape = (renamed or {}).get(spec.name, spec.name), getattr(each, "shape", unknown_shape())
+            wanted.append(restoring.Wanted(key, spec.slice_spec, spec.dtype, shape, reshape))
+    restoring.check_fit(reader, wanted)
+    # Each array is let go as soon as its variable has taken it.
+    values = restoring.read_tensors(reader, wanted)[::-1]
+    for each in saveables:
+        shapes = [spec.tensor.shape for spec in each.specs] if reshape else None
+        each.restore([constant(values.pop(), spec.dtype) for spec in each.specs], shapes)
 
 
 def _ancestors(targets: Sequence[Operation]) -> set[Operation]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from minigraph.formats.checkpoint.object_graph import VARIABLE_VALUE
 from minigraph.framework import DType, Tensor, TensorShape, device, dtypes
 from minigraph.framework.names import as_name
 from minigraph.ops import arrays, basic, state
@@ -88,7 +89,17 @@ def _storage_of(variable: Any, name: str | None = None) -> Tensor:
     raise TypeError(f"Variable to save{where} is not a Variable: {variable!r}")
 
 
-def _own_saveables(item: Any) -> Mapping[str, Any] | None:
+def variable_name(variable: Any) -> str:
+    """The key under which a saver stores a variable by default. The parts of a partitioned one share theirs."""
+    if part := getattr(variable, "_save_slice_info", None):
+        return str(part.full_name)
+    if isinstance(variable, state.Variable):
+        return variable._shared_name
+    return variable.name if isinstance(variable, state.PartitionedVariable) else _storage_of(variable).op.name
+
+
+def own_saveables(item: Any) -> Mapping[str, Any] | None:
+    """The saveables, or functions that make one from a `name`, by which an object stores its own state."""
     gather = getattr(item, "_gather_saveables_for_checkpoint", None)
     return gather() if gather else None
 
@@ -105,8 +116,8 @@ def by_checkpoint_name(items: Any) -> dict[str, Any]:
             if not any(item is other for other in parts):
                 parts.append(item)
             continue
-        is_variable = isinstance(item, state.Variable) or not (hasattr(item, "specs") or _own_saveables(item))
-        name = _storage_of(item).op.name if is_variable else item.name
+        is_variable = isinstance(item, state.Variable) or not (hasattr(item, "specs") or own_saveables(item))
+        name = variable_name(item) if is_variable else item.name
         if named.setdefault(name, item) is not item:
             raise ValueError(f"At least two variables have the same name: {name}")
     return named
@@ -135,6 +146,18 @@ def saveables_of(var_list: Any) -> list[SaveableObject]:
     return saveables
 
 
+def saveables_for_attribute(key: str, item: Any, attribute: str) -> Iterator[SaveableObject]:
+    """The saveables for one of the values that an object stores."""
+    make = (own_saveables(item) or {}).get(attribute, item)
+    source = make(name=key) if callable(make) else make
+    if not isinstance(source, state.Variable):
+        yield from _saveables_named(key, source)
+    else:
+        # Under the name of its whole, a part is a slice. Under its own path it is a tensor like any other.
+        part = source._save_slice_info
+        yield VariableSaveable(source, part.spec if part and part.full_name == key else "", key)
+
+
 def _saveables_named(name: str, item: Any) -> Iterator[SaveableObject]:
     if hasattr(item, "specs"):
         yield item
@@ -145,9 +168,9 @@ def _saveables_named(name: str, item: Any) -> Iterator[SaveableObject]:
         if len(wholes := {part.full_name for part in parts if part}) > 1:
             raise ValueError(f"Slices must all be from the same tensor, but {name!r} has some of {sorted(wholes)}.")
         yield from (VariableSaveable(variable, variable._save_slice_info.spec, name) for variable in item)
-    elif own := _own_saveables(item):
-        for attribute, make in own.items():
-            key = name if attribute == "VARIABLE_VALUE" else f"{name}_{attribute}"
-            yield from _saveables_named(key, make(name=key) if callable(make) else make)
+    elif own := own_saveables(item):
+        for attribute in own:
+            key = name if attribute == VARIABLE_VALUE else f"{name}_{attribute}"
+            yield from saveables_for_attribute(key, item, attribute)
     else:
         yield VariableSaveable(item, "", name)

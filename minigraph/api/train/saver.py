@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import glob
-import logging
 import numbers
 import os
 import shutil
@@ -13,7 +12,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from minigraph.api.train import saver_graph
-from minigraph.api.train.background import wait_for_saves
 from minigraph.api.train.restore_step import RestoreStep
 from minigraph.api.train.saveables import saveables_of
 from minigraph.formats import checkpoint, files, protos
@@ -22,7 +20,6 @@ from minigraph.formats.files import Path
 from minigraph.framework import Graph, GraphKeys, errors, get_collection, get_default_graph, name_scope
 from minigraph.ops.state.options import with_scope, without_scope
 
-_logger = logging.getLogger("minigraph")
 _V2 = 2
 _OP_NAMES = ("filename_tensor_name", "save_tensor_name", "restore_op_name")
 
@@ -240,10 +237,7 @@ class Saver:
             if when > self._next_checkpoint_time:
                 self._next_checkpoint_time += self.saver_def.keep_checkpoint_every_n_hours * 3600
                 continue
-            try:
-                checkpoint.remove_checkpoint(path, self.saver_def.version, meta_graph_suffix)
-            except errors.OpError as error:
-                _logger.warning("Could not delete the old checkpoint %s: %s", path, error)
+            checkpoint.remove_expired(path, self.saver_def.version, meta_graph_suffix)
 
     def _serialized_graph(self, graph: Graph, strip_default_attrs: bool, save_debug_info: bool) -> bytes:
         collections = [(key, [*map(id, graph.get_collection(key))]) for key in graph.collections]
@@ -287,17 +281,14 @@ class Saver:
             return
         if save_path is None:
             raise ValueError("Can't load save_path when it is None.")
-        wait_for_saves()
         prefix = os.fsdecode(save_path)
         if not checkpoint.checkpoint_exists(prefix):
             raise ValueError(
                 f"The passed save_path is not a valid checkpoint: {prefix}.{checkpoint.prefix_hint(prefix)}"
             )
-        reader, step = checkpoint.open_checkpoint(prefix), self._restore_step_in(sess.graph)
-        renamed = None
-        if object_graph.KEY in reader and not all(name in reader for name in step.names):
-            renamed = object_graph.keys_by_variable_name(reader)
-        step.run(sess, reader, renamed)
+        reader, step = checkpoint.open_again(prefix), self._restore_step_in(sess.graph)
+        is_complete = all(name in reader for name in step.names)
+        step.run(sess, reader, None if is_complete else object_graph.keys_by_variable_name(reader))
 
     def _restore_step_in(self, graph: Graph) -> RestoreStep:
         if self._restore_step is None or self._restore_step.filename.graph is not graph:

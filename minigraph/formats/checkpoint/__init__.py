@@ -1,7 +1,7 @@
 """TensorFlow's checkpoints as NumPy arrays: V2 bundles, V1 tables and the `checkpoint` state file."""
 
 from minigraph.formats.checkpoint.bundle_writer import Entry, write_bundle
-from minigraph.formats.checkpoint.opening import open_checkpoint, prefix_hint
+from minigraph.formats.checkpoint.opening import open_again, open_checkpoint, prefix_hint
 from minigraph.formats.checkpoint.reader import Reader
 from minigraph.formats.checkpoint.state import (
     checkpoint_exists,
@@ -10,6 +10,7 @@ from minigraph.formats.checkpoint.state import (
     get_checkpoint_state,
     latest_checkpoint,
     remove_checkpoint,
+    remove_expired,
     update_checkpoint_state,
     write_checkpoint_state,
 )
@@ -22,9 +23,11 @@ __all__ = [
     "get_checkpoint_mtimes",
     "get_checkpoint_state",
     "latest_checkpoint",
+    "open_again",
     "open_checkpoint",
     "prefix_hint",
     "remove_checkpoint",
+    "remove_expired",
     "update_checkpoint_state",
     "write_bundle",
     "write_checkpoint_state",

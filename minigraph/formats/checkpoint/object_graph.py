@@ -43,5 +43,7 @@ def read_nodes(reader: Reader) -> Sequence[Any]:
 
 
 def keys_by_variable_name(reader: Reader) -> dict[str, str]:
-    """The key of each value, by the name that its variable had when it was saved."""
+    """The key of each value, by the name that its variable had when it was saved. Empty for other checkpoints."""
+    if KEY not in reader:
+        return {}
     return {each.full_name: each.checkpoint_key for node in read_nodes(reader) for each in node.attributes}

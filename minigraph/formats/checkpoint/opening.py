@@ -1,16 +1,19 @@
 """Opens a checkpoint of either format, and explains paths that are not one."""
 
 import contextlib
+import functools
 import glob
+import hashlib
 import os
 import re
 
 from minigraph.formats.checkpoint import naming
+from minigraph.formats.checkpoint.background import wait_for_saves
 from minigraph.formats.checkpoint.bundle_reader import BundleReader
 from minigraph.formats.checkpoint.reader import Reader
 from minigraph.formats.checkpoint.state import latest_checkpoint
 from minigraph.formats.checkpoint.v1_reader import V1Reader
-from minigraph.formats.files import Path
+from minigraph.formats.files import Path, open_regular, reading
 from minigraph.framework import errors
 
 _MAX_SUGGESTIONS = 3
@@ -21,6 +24,7 @@ def open_checkpoint(prefix: Path) -> Reader:
 
     Raises `NotFoundError` if there is none, and `DataLossError` for a damaged one or another kind of file.
     """
+    wait_for_saves()
     prefix = os.fsdecode(prefix)
     if os.path.exists(naming.index_path(prefix)):
         return BundleReader(prefix)
@@ -34,6 +38,22 @@ def open_checkpoint(prefix: Path) -> Reader:
             message = f"{prefix} is the index of a checkpoint, not its prefix.{prefix_hint(prefix)}"
             raise errors.NotFoundError(None, None, message) from None
         raise errors.DataLossError(None, None, error.message + prefix_hint(prefix)) from None
+
+
+def open_again(prefix: str) -> Reader:
+    """As `open_checkpoint`, but does not parse the same index twice in a row, as one op for each variable would."""
+    wait_for_saves()
+    index = naming.index_path(prefix)
+    if not os.path.isfile(index):
+        return open_checkpoint(prefix)
+    with reading(index), open_regular(index) as file:
+        digest = hashlib.file_digest(file, "sha256").digest()  # type: ignore[arg-type]
+    return _last_bundle(prefix, os.path.abspath(prefix), digest)
+
+
+@functools.lru_cache(maxsize=1)
+def _last_bundle(prefix: str, *identity: str | bytes) -> Reader:
+    return BundleReader(prefix)
 
 
 def prefix_hint(path: Path) -> str:

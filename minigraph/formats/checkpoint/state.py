@@ -10,8 +10,10 @@ from typing import Any
 
 from minigraph.formats import files, protos
 from minigraph.formats.checkpoint import naming
+from minigraph.formats.checkpoint.background import wait_for_saves
 from minigraph.formats.encoding import MalformedError
 from minigraph.formats.files import Path
+from minigraph.framework import errors
 
 _logger = logging.getLogger("minigraph")
 
@@ -90,6 +92,7 @@ def get_checkpoint_state(checkpoint_dir: Path, latest_filename: Path | None = No
     An absolute path that no longer exists is replaced by the checkpoint of the same name in `checkpoint_dir`, if there
     is one. Raises `ValueError` if the file names no latest checkpoint.
     """
+    wait_for_saves()
     directory, path = os.fsdecode(checkpoint_dir), _state_path(checkpoint_dir, latest_filename)
     if not os.path.exists(path):
         return None
@@ -138,16 +141,27 @@ def get_checkpoint_mtimes(checkpoint_prefixes: Iterable[Path]) -> list[float]:
 def remove_checkpoint(
     checkpoint_prefix: Path, checkpoint_format_version: int = 2, meta_graph_suffix: str = "meta"
 ) -> None:
-    """Removes the files of a checkpoint of that `SaverDef` version, and its meta graph. Missing files are no error."""
+    """Removes the files of a checkpoint of that `SaverDef` version, and its meta graph.
+
+    What a killed save left of that prefix goes too. Missing files are no error.
+    """
     prefix = os.fsdecode(checkpoint_prefix)
     if checkpoint_format_version == protos.SaverDef.V2:
         # The index goes first, so that a checkpoint that exists is always whole.
         paths = [naming.index_path(prefix), *naming.existing_data_paths(prefix)]
     else:
         paths = naming.existing_v1_paths(prefix)
-    for path in [*paths, naming.meta_graph_path(prefix, meta_graph_suffix)]:
+    for path in [*paths, naming.meta_graph_path(prefix, meta_graph_suffix), *files.abandoned_beside(prefix)]:
         with files.accessing(path):
             files.remove_if_present(path)
+
+
+def remove_expired(prefix: str, version: int = 2, meta_graph_suffix: str = "meta") -> None:
+    """Removes a checkpoint after a newer one was saved. That save has succeeded, so a failure is only logged."""
+    try:
+        remove_checkpoint(prefix, version, meta_graph_suffix)
+    except errors.OpError as error:
+        _logger.warning("Could not delete the old checkpoint %s: %s", prefix, error)
 
 
 def _state_path(directory: Path, latest_filename: Path | None) -> str:
@@ -178,6 +192,7 @@ def _marker_files(prefix: str) -> list[str]:
 
 
 def _matching_files(prefix: str) -> list[str]:
+    wait_for_saves()
     directory, name = os.path.split(prefix)
     if (paths := _marker_files(prefix)) or not ("*" in name or "?" in name):
         return paths
