@@ -130,6 +130,9 @@ def while_loop(
                 for variable, part in zip(own, parts(leaf)):
                     loop.set_next(variable, part)
         counter, *finals = loop.finish(back_prop).outputs
+        if limit is not None:
+            # TensorFlow's count of iterations takes the first of these names, and frozen graphs are fetched by them.
+            identity(counter, "Exit")
         outputs = packed(result, following, [counter, *(identity(final, "Exit") for final in finals)])
         return outputs[0] if len(finals) == 1 and not return_same_structure else outputs
 
