@@ -1,5 +1,8 @@
 """`tf.nn`: activations, losses, normalization, convolutions and pooling."""
 
+from minigraph.api.nn import rnn_cell
+from minigraph.api.nn.recurrent import bidirectional_dynamic_rnn, dynamic_rnn, raw_rnn
+from minigraph.api.nn.unrolled import static_bidirectional_rnn, static_rnn, static_state_saving_rnn
 from minigraph.ops.arrays import depth_to_space, in_top_k, space_to_batch, space_to_depth, top_k
 from minigraph.ops.maths import l2_normalize, sigmoid, tanh
 from minigraph.ops.nn import (
@@ -84,6 +87,7 @@ __all__ = [
     "batch_norm_with_global_normalization",
     "batch_normalization",
     "bias_add",
+    "bidirectional_dynamic_rnn",
     "conv1d",
     "conv1d_transpose",
     "conv2d",
@@ -105,6 +109,7 @@ __all__ = [
     "depthwise_conv2d_native_backprop_filter",
     "depthwise_conv2d_native_backprop_input",
     "dropout",
+    "dynamic_rnn",
     "elu",
     "embedding_lookup",
     "fused_batch_norm",
@@ -125,9 +130,11 @@ __all__ = [
     "moments",
     "normalize_moments",
     "pool",
+    "raw_rnn",
     "relu",
     "relu6",
     "relu_layer",
+    "rnn_cell",
     "selu",
     "separable_conv2d",
     "sigmoid",
@@ -140,6 +147,9 @@ __all__ = [
     "space_to_batch",
     "space_to_depth",
     "sparse_softmax_cross_entropy_with_logits",
+    "static_bidirectional_rnn",
+    "static_rnn",
+    "static_state_saving_rnn",
     "sufficient_statistics",
     "swish",
     "tanh",
