@@ -1,4 +1,4 @@
-"""Ops that should run along with another, though nothing makes them, and the warning for a step that leaves them out."""
+"""Ops that should run along with another, though nothing makes them, and a warning for a step that omits them."""
 
 from __future__ import annotations
 
