@@ -112,6 +112,9 @@ def _plain(value):
 
 
 def record(tf):
-    rows = {kind.__name__: kind(tf, "static") for kind in (losses, metrics)}
+    rows = {}
+    for kind in (losses, metrics):
+        with tf.Graph().as_default():
+            rows[kind.__name__] = kind(tf, "static")
     parts = [f'"{kind}": [\n' + ",\n".join(map(json.dumps, each)) + "\n]" for kind, each in rows.items()]
     sys.stdout.write("{" + ",\n".join(parts) + "}\n")

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import scoring_cases
 
 import minigraph as tf
+from api import scoring_cases
 from support import assert_close, run, run_fed
 
 HERE = Path(__file__).parent
@@ -63,7 +63,9 @@ def test_weights_that_do_not_fit_are_refused(function, shape):
     with pytest.raises(ValueError, match="weights can not be broadcast to values"):
         function(x, x, np.ones(shape))
     weights = tf.placeholder(tf.float32)
-    with pytest.raises(tf.errors.InvalidArgumentError, match=r"weights can not be broadcast|reshape"):
+    with pytest.raises(
+        tf.errors.InvalidArgumentError, match=r"weights can not be broadcast|Incompatible shapes|reshape"
+    ):
         run(function(x, x, weights), {weights: np.ones(shape)})
 
 

@@ -18,7 +18,7 @@ def linear(x: Any) -> Any:
     return x
 
 
-def _hard_sigmoid(x: Tensor) -> Tensor:
+def _hard_sigmoid(x: Tensor) -> Any:
     return maths.clip_by_value(x * 0.2 + 0.5, 0.0, 1.0)
 
 

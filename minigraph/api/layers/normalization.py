@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from minigraph.api.layers import flags, named
@@ -26,7 +26,8 @@ def _move(average: Any, value: Any, momentum: Any) -> Any:
     with name_scope("AssignMovingAvg") as scope, colocate_with(average):
         dtype = average.dtype.base_dtype
         rate = constant(1.0 - momentum, dtype) if isinstance(momentum, float) else maths.cast(1.0 - momentum, dtype)
-        return state.assign_sub(average, (average - maths.cast(value, dtype)) * rate, name=scope)
+        name = None if isinstance(average, state.ResourceVariable) else scope
+        return state.assign_sub(average, (average - maths.cast(value, dtype)) * rate, name=name)
 
 
 class BatchNormalization(Layer):
@@ -202,10 +203,10 @@ class BatchNormalization(Layer):
             variance = flags.choose(training, lambda: own[1], lambda: self.moving_variance)
             overall = [maths.reduce_mean(each, 1, keepdims=True) for each in own] if is_grouped else own
             if self.adjustment is not None:
-                scale, offset = _composed(training, *self.adjustment(arrays.shape(inputs)), scale, offset)
+                scale, offset = _composed(training, self.adjustment(arrays.shape(inputs)), scale, offset)
             corrections = self._corrections(*overall) if self.renorm else []
             if corrections:
-                scale, offset = _composed(training, *map(self._spread, corrections), scale, offset)
+                scale, offset = _composed(training, [*map(self._spread, corrections)], scale, offset)
             if self.trainable:
                 # The corrections must come from the averages as they were.
                 with control_dependencies(corrections):
@@ -249,8 +250,9 @@ class BatchNormalization(Layer):
         return input_shape
 
 
-def _composed(training: Any, first_scale: Any, first_offset: Any, scale: Any, offset: Any) -> tuple[Any, Any]:
+def _composed(training: Any, first: Sequence[Any], scale: Any, offset: Any) -> tuple[Any, Any]:
     """One scale and offset for two in a row. The first applies only in training, and the second may be None."""
+    first_scale, first_offset = first
     factor = flags.choose(training, lambda: first_scale, lambda: arrays.ones_like(first_scale))
     shift = flags.choose(training, lambda: first_offset, lambda: arrays.zeros_like(first_offset))
     if scale is not None:

@@ -63,7 +63,7 @@ def compute_weighted_loss(
     loss_collection: str | None = GraphKeys.LOSSES,
     reduction: str = Reduction.SUM_BY_NONZERO_WEIGHTS,
 ) -> Tensor:
-    """Weights and reduces losses in float32. The weights are a scalar, or have the losses' rank and broadcast to them."""
+    """Weights and reduces losses in float32. Weights are a scalar, or have the losses' rank and broadcast to them."""
     Reduction.validate(reduction)
     is_uniform = isinstance(weights, int | float) and weights != 0
     with name_scope(scope, "weighted_loss", [losses, weights]):

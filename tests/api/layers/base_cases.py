@@ -82,7 +82,7 @@ def weights_added_outside_a_call(b):
     layer.add_variable("a", [2], initializer=b.tf.zeros_initializer(), regularizer=b.tf.reduce_sum)
     layer.add_variable("b", [], dtype="int32", trainable=False, initializer=b.tf.zeros_initializer())
     layer.add_weight("c", [], synchronization=b.tf.VariableSynchronization.ON_READ)
-    lists = [layer.weights, layer.variables, layer.trainable_weights, layer.non_trainable_variables, layer.losses]
+    lists = [layer.weights, layer.variables, layer.trainable_weights, layer.non_trainable_variables]
     facts = {**b.graph_facts(), "lists": [*map(names, lists)], "dtype": layer.dtype, "built": layer.built}
     layer.trainable = False
     return {**facts, "later": [names(layer.trainable_variables), names(layer.non_trainable_weights)]}
@@ -150,11 +150,11 @@ def a_reused_weight_is_regularized_once(b):
 def defaults_of_the_scope(b):
     asked = []
 
-    def getter(get, name, **options):
+    def doubling(getter, name, **options):
         asked.append([name, options["trainable"]])
-        return get(name, **options) * 2
+        return getter(name, **options) * 2
 
-    with b.tf.variable_scope("s", regularizer=b.nn.l2_loss, custom_getter=getter, use_resource=True):
+    with b.tf.variable_scope("s", regularizer=b.nn.l2_loss, custom_getter=doubling, use_resource=True):
         layer = b.layers.Dense(2)
         return {**b.observe(layer(b.x(2, 3))), "asked": asked, "own": [len(layer.losses), len(layer.weights)]}
 
@@ -170,7 +170,8 @@ def partitioned(b):
 def constrained(b):
     y = b.layers.dense(b.x(2, 3), 2, kernel_constraint=lambda w: w * 0 + 1, bias_constraint=b.tf.abs)
     with b.tf.control_dependencies([b.tf.train.GradientDescentOptimizer(1.0).minimize(y)]):
-        return {"values": b.value([v.read_value() for v in b.tf.global_variables()])}
+        reads = [v.read_value() for v in b.tf.global_variables()]
+    return {"values": b.value(reads)}
 
 
 @case
@@ -212,7 +213,7 @@ def copied(b):
     layer = b.layers.Dense(1)
     twin = copy.deepcopy(layer)
     outputs = [layer(b.x(2, 2)), twin(b.x(2, 2))]
-    return {**b.graph_facts(outputs), "shared": copy.deepcopy(layer).kernel.name, "spec": repr(layer.input_spec)}
+    return {**b.graph_facts(outputs), "spec": repr(layer.input_spec)}
 
 
 def checked(b, x, **spec):

@@ -25,6 +25,11 @@ def stack(b):
     return cells.MultiRNNCell([cells.DropoutWrapper(cells.LSTMCell(3), b.fed(1.0, "float32")), residual])
 
 
+def dropped(b, *args, **options):
+    cell = b.cells.MultiRNNCell([b.cells.LSTMCell(4), b.cells.GRUCell(4)])
+    return step(b, b.cells.DropoutWrapper(cell, *args, seed=3, **options), width=2)
+
+
 def own_cell(b):
     """In the old style: it overrides `__call__`, skips `__init__`, and has nested inputs, outputs and states."""
     tf = b.tf
@@ -38,7 +43,7 @@ def own_cell(b):
 
         def __call__(self, inputs, state, scope=None):
             with tf.variable_scope(scope or "own"):
-                h = tf.tanh(tf.matmul(inputs["a"] + state[0], tf.get_variable("w", [2, 2])) * inputs["b"][:, None])
+                h = tf.tanh(tf.matmul(inputs[0] + state[0], tf.get_variable("w", [2, 2])) * inputs[1])
             rest = {"count": state[1]["count"] + 1, "grid": state[1]["grid"] + h[:, None]}
             return (h, rest["count"]), (h, rest)
 
@@ -81,7 +86,7 @@ def sharing(b):
             stack(b)(b.x(2, 3), stack(b).zero_state(2, "float32")),
         ]
         scope.reuse_variables()
-        outputs += step(b, b.cells.BasicRNNCell(2, name="named"))
+        outputs += step(b, b.cells.BasicRNNCell(2, name="named", reuse=True))
     return b.graph_facts(outputs)
 
 
@@ -147,17 +152,20 @@ CASES = {
     "multi": lambda b: step(b, stack(b)),
     "multi flat": lambda b: step(b, b.cells.MultiRNNCell([b.cells.GRUCell(2), b.cells.BasicRNNCell(3)], False)),
     "multi repeated": lambda b: step(b, b.cells.MultiRNNCell([b.cells.GRUCell(3)] * 2)),
+    "dropout": lambda b: dropped(b, input_keep_prob=0.7, output_keep_prob=0.6, state_keep_prob=b.fed(0.5, "float32")),
+    "dropout variational": lambda b: dropped(b, 0.7, 0.6, 0.5, True, 2, "float32"),
+    "dropout filtered": lambda b: dropped(b, state_keep_prob=0.5, dropout_state_filter_visitor=lambda part: True),
     "residual function": lambda b: step(b, b.cells.ResidualWrapper(b.cells.GRUCell(2), lambda x, y: x[:, :2] * y)),
     "dynamic": lambda b: dynamic(b, b.cells.BasicLSTMCell(3)),
     "dynamic lengths": lambda b: dynamic(b, stack(b), sequence_length=b.fed(LENGTHS, "int64")),
-    "dynamic long lengths": lambda b: dynamic(b, b.cells.GRUCell(2), sequence_length=[9, 5, -1]),
+    "dynamic long lengths": lambda b: dynamic(b, b.cells.GRUCell(2), sequence_length=b.fed([9, 5, -1])),
     "dynamic zero lengths": lambda b: dynamic(b, b.cells.GRUCell(2), sequence_length=b.fed([0, 0, 0])),
     "dynamic time major": lambda b: b.nn.dynamic_rnn(
         b.cells.GRUCell(2), b.x(5, 3, 2, unknown=0), LENGTHS, b.x(3, 2), time_major=True, scope="t"
     ),
     "dynamic double": lambda b: b.nn.dynamic_rnn(b.cells.LSTMCell(2), b.x(3, 4, 2, dtype="float64"), dtype="float64"),
     "dynamic nested": lambda b: b.nn.dynamic_rnn(
-        own_cell(b), {"a": sequences(b), "b": b.x(3, 5)}, b.fed(LENGTHS), dtype="float32"
+        own_cell(b), (sequences(b), b.x(3, 5, 1, unknown=2)), b.fed(LENGTHS), dtype="float32"
     ),
     "dynamic called": lambda b: dynamic(b, called_cell(b)),
     "bidirectional": lambda b: b.nn.bidirectional_dynamic_rnn(
@@ -170,9 +178,7 @@ CASES = {
     "static lengths": lambda b: b.tf.nest.map_structure(
         b.tf.identity, b.nn.static_rnn(b.cells.GRUCell(2), steps(b), b.x(3, 2), sequence_length=b.fed(LENGTHS))
     ),
-    "static nested": lambda b: b.nn.static_rnn(
-        own_cell(b), [{"a": x, "b": b.x(3)} for x in steps(b, 2)], None, "float32"
-    ),
+    "static nested": lambda b: b.nn.static_rnn(own_cell(b), [(x, b.x(3, 1)) for x in steps(b, 2)], None, "float32"),
     "static called": lambda b: b.nn.static_rnn(called_cell(b), steps(b, 2), dtype="float32"),
     "static bidirectional": lambda b: b.nn.static_bidirectional_rnn(
         b.cells.GRUCell(2), b.cells.BasicRNNCell(1), steps(b, 2), dtype="float32"
@@ -198,7 +204,7 @@ CASES = {
     "bad rank": lambda b: b.nn.dynamic_rnn(b.cells.GRUCell(2), b.x(3, 4), dtype="float32"),
     "bad integers": lambda b: b.nn.dynamic_rnn(b.cells.GRUCell(2), b.fed([[[1]]]), dtype="int32"),
     "bad batches": lambda b: b.nn.dynamic_rnn(
-        own_cell(b), {"a": b.x(3, 5, 2, unknown=0), "b": b.x(2, 5, unknown=0)}, dtype="float32"
+        own_cell(b), (b.x(3, 5, 2, unknown=0), b.x(2, 5, 1, unknown=0)), dtype="float32"
     ),
     "bad second network": lambda b: [dynamic(b, b.cells.GRUCell(2)) for _ in range(2)],
     "bad static tensor": lambda b: b.nn.static_rnn(b.cells.GRUCell(2), b.x(3, 2), dtype="float32"),
