@@ -18,7 +18,9 @@ from minigraph.ir.scalars import Array
 from minigraph.ops.core import OPS
 from minigraph.ops.core.declaration import HostOpDef
 from minigraph.ops.core.lowering import BOX
+from minigraph.ops.core.registry import ON_STRINGS
 from minigraph.passes import GraphOp, StepGraph
+from minigraph.runtime.guessing import GuessingClaim
 from minigraph.runtime.storage import Claim, Storage
 
 
@@ -43,7 +45,14 @@ class Host:
 
     def __call__(self, call: HostCall, operands: Sequence[Array]) -> list[Array]:
         op = self._graph.find(call.target)
-        definition = OPS[op.type]
+        if isinstance(self._claim, GuessingClaim):
+            results = self._claim.journal.call(op, lambda: self._run(op, operands))
+        else:
+            results = self._run(op, operands)
+        return [_checked(op, position, result, call.types[position]) for position, result in enumerate(results)]
+
+    def _run(self, op: GraphOp, operands: Sequence[Array]) -> Sequence[Any]:
+        definition = ON_STRINGS.get(op.type) or OPS[op.type]
         assert isinstance(definition, HostOpDef)
         arrays = [unboxed(operand) for operand in operands]
         if definition.blocks:
@@ -62,7 +71,7 @@ class Host:
                 self._storage.acquire(self._claim)
         if len(results) != len(op.outputs):
             raise _mismatch(op, f"{op.type} returned {len(results)} values, but {len(op.outputs)} were expected.")
-        return [_checked(op, position, result, call.types[position]) for position, result in enumerate(results)]
+        return results
 
 
 def _mismatch(op: GraphOp, message: str) -> StepFailure:
@@ -84,7 +93,8 @@ def _checked(op: GraphOp, position: int, result: Any, type: Type) -> Array:
         raise _mismatch(op, f"{what} is not a tensor: {error}") from None
     if array.dtype != dtype.numpy_dtype:
         raise _mismatch(op, f"{what} is {array.dtype}, but {dtype.name} was expected.")
-    if type == BOX and shape.rank is None:
+    # A scalar object is its own box, so a lowering that knows it for a scalar gets it bare.
+    if type == BOX and shape.rank is None and (array.ndim or array.dtype != object):
         box = np.empty((), object)
         box[()] = Box(array)
         return box

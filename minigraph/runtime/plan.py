@@ -6,13 +6,16 @@ import threading
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from minigraph.ir import Element, Type, Value, prim
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import OPS, State
 from minigraph.ops.core.declaration import HostOpDef
+from minigraph.ops.core.guesses import Guesses, NeedsGuessError
 from minigraph.passes import StepGraph, StepSignature
 from minigraph.runtime.compiler import Compiler
+from minigraph.runtime.guessing import Journal
 from minigraph.runtime.steps import Step
 from minigraph.runtime.storage import Claim
 from minigraph.runtime.variants import Coverage, Shapes, generalize
@@ -58,29 +61,43 @@ class Plan:
                 state = declare(op.name, op.attrs)
                 self._states[state.key] = state
         self._constant_feeds: set[str] = set()
+        self._guesses: Guesses = {}
+        self._guesses_of: WeakKeyDictionary[Step, Guesses] = WeakKeyDictionary()
         self._families: dict[Hashable, _Family] = {}
         self._recent: dict[Hashable, Step] = {}
         self._recent_layout = -1
         self._lock = threading.RLock()
 
     def run(self, feeds: Mapping[str, Array]) -> tuple[Step, list[Any]]:
-        storage = self._storage
+        storage, journal = self._storage, None
         while True:
             layout = storage.layout
-            step = self._step(feeds)
+            step = self._step(feeds) if journal is None else self._corrected_step(feeds, journal)
             claim = Claim(step.uses, step.writes)
+            if self._guesses:
+                journal = journal or Journal()
+                claim = journal.begin(claim, self._guesses_of[step])
             try:
                 storage.acquire(claim)
                 # While this call waited, another may have changed the shapes that the step was chosen for.
                 if storage.layout == layout:
                     return step, step.run(feeds, claim)
+            except prim.StepFailure as failure:
+                if journal is None:
+                    raise
+                journal.correct(failure)
             finally:
                 storage.release(claim)
+
+    def _corrected_step(self, feeds: Mapping[str, Array], journal: Journal) -> Step:
+        with self._lock:
+            self._guesses = {**self._guesses, **journal.guesses}
+            return self._step(feeds)
 
     @property
     def takes_any_values(self) -> bool:
         """Whether the choice of a step depends on the feeds' shapes alone."""
-        return not self._constant_feeds
+        return not (self._constant_feeds or self._guesses)
 
     def _step(self, feeds: Mapping[str, Array]) -> Step:
         key = (*[feeds[name].shape for name in sorted(feeds)], self._constant_values(feeds))
@@ -96,7 +113,7 @@ class Plan:
         return step
 
     def _constant_values(self, feeds: Mapping[str, Array]) -> Hashable:
-        return tuple(repr(feeds[name].tolist()) for name in sorted(self._constant_feeds))
+        return (*(repr(feeds[name].tolist()) for name in sorted(self._constant_feeds)), *self._guesses.items())
 
     def _create_state(self) -> None:
         for key, state in self._states.items():
@@ -121,7 +138,9 @@ class Plan:
             Type(Element.of(array.dtype), shape) for array, shape in zip([*fed.values(), *stored.values()], general)
         ]
         constants = {feed: array.copy() for feed, array in fed.items() if str(feed) in self._constant_feeds}
-        return StepSignature(dict(zip(fed, types)), dict(zip(stored, types[len(fed) :])), hints, constants)
+        return StepSignature(
+            dict(zip(fed, types)), dict(zip(stored, types[len(fed) :])), hints, constants, self._guesses
+        )
 
     def _find_or_build(self, feeds: Mapping[str, Array]) -> Step:
         while True:
@@ -136,17 +155,28 @@ class Plan:
                 self.make_constant(error)
                 continue
             general = [type.shape for type in (*signature.feeds.values(), *signature.stored.values())]
+            self._guesses_of[step] = signature.guesses
             family.history.append(shapes)
             family.versions = [*family.versions[1 - _MOST_VERSIONS :], (Coverage(general, step.guards), step)]
             return step
 
     def make_constant(self, error: prim.NotStaticError) -> None:
-        """From now on, compiles in the feeds that an axis or a rank turned out to depend on."""
-        names = {str(feed) for feed in self.graph.feeds} & _parameters_behind(error.value)
-        if names <= self._constant_feeds:
+        """From now on, compiles in an axis or a rank: by guessing it, or through the feeds that it depends on."""
+        behind = _parameters_behind(error.value)
+        names = {str(feed) for feed in self.graph.feeds} & behind
+        keys = [key for key in error.keys if key not in self._guesses] if isinstance(error, NeedsGuessError) else []
+        # A computed flag or rank may be the same for many fed values, each of which would cost a compilation.
+        is_axis = error.value.element.numpy.kind == "i" and all(
+            self.graph.describe(feed)[0].is_integer for feed in self.graph.feeds if str(feed) in names
+        )
+        is_fed = names == behind and not names <= self._constant_feeds and (is_axis or error.value.node is None)
+        if keys and not is_fed:
+            self._guesses = {**self._guesses, **dict.fromkeys(keys)}
+        elif names <= self._constant_feeds:
             message = f"Cannot compile this step: {error.what} must follow from constants, shapes and feeds alone."
             raise prim.StepFailure("UnimplementedError", message, error.origin) from None
-        self._constant_feeds |= names
+        else:
+            self._constant_feeds |= names
 
 
 def _parameters_behind(value: Value) -> set[str | None]:

@@ -6,12 +6,13 @@ import os
 import threading
 import weakref
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from minigraph.formats.checkpoint_buffers import take_over
 from minigraph.ir.scalars import Array
+from minigraph.ops.core.resources import Resources
 
 _ALIGNMENT = 64
 
@@ -33,6 +34,8 @@ class Claim:
 
     uses: frozenset[str]
     writes: frozenset[str]
+    afterwards: list[Callable[[], object]] = field(default_factory=list)
+    """Host calls to make once the call has stored its variables and let go of them."""
 
     def conflicts_with(self, other: Claim) -> bool:
         return not (self.writes.isdisjoint(other.uses) and self.uses.isdisjoint(other.writes))
@@ -43,6 +46,7 @@ class Storage:
 
     def __init__(self, on_move: Callable[[], None]) -> None:
         self.arrays: dict[str, Array] = {}
+        self.resources = Resources()
         self.layout = 0
         """Grows whenever an array appears or moves."""
         self.busy = np.zeros(1, np.int64)
@@ -69,6 +73,7 @@ class Storage:
             self._moved()
 
     def clear(self) -> None:
+        self.resources.release()
         self.arrays = {}
         self._moved()
 
