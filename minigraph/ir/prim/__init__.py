@@ -40,6 +40,7 @@ from minigraph.ir.prim.elementwise import (
     tanh,
 )
 from minigraph.ir.prim.indexing import check_indices, gather, nonzero, scatter
+from minigraph.ir.prim.loops import repeat
 from minigraph.ir.prim.reductions import arg_reduce, argsort, contract, reduce, scan, sum_to, widen
 from minigraph.ir.prim.sources import as_value, bitcast, constant, convert, from_sizes, full, iota, random_bits, zeros
 from minigraph.ir.prim.staging import (
@@ -141,6 +142,7 @@ __all__ = [
     "random_bits",
     "reduce",
     "rem",
+    "repeat",
     "replaced",
     "require_equal",
     "require_nonnegative",

@@ -11,7 +11,6 @@ from minigraph.ops.core import op
 from minigraph.ops.maths.broadcasts import sum_like, unbroadcast
 from minigraph.ops.maths.exponentials import exp, xlogy
 from minigraph.ops.maths.gamma import digamma_of, lgamma
-from minigraph.ops.maths.iteration import repeat
 from minigraph.ops.maths.kinds import FLOAT_BINARY, in_float64
 
 _PRECISION = 1e-15
@@ -36,7 +35,7 @@ def _lower_series(a: Value, x: Value) -> tuple[Value, Value]:
         return goes_on, [n + 1, term, slope, total + term, total_slope + slope]
 
     first, enters = _start()
-    *_, total, total_slope = repeat(step, [first, *[1 / a, -1 / (a * a)] * 2], enters)
+    *_, total, total_slope = prim.repeat(step, [first, *[1 / a, -1 / (a * a)] * 2], enters)
     return total, total_slope / total
 
 
@@ -56,7 +55,7 @@ def _upper_fraction(a: Value, x: Value) -> tuple[Value, Value]:
 
     first, enters = _start()
     zeros, inverse = prim.zeros(a.shape, a.element), 1 / (x + 1 - a)
-    *_, value, slope = repeat(step, [first, zeros, zeros, inverse, inverse * inverse, inverse, inverse], enters)
+    *_, value, slope = prim.repeat(step, [first, zeros, zeros, inverse, inverse * inverse, inverse, inverse], enters)
     return value, slope
 
 
@@ -115,7 +114,7 @@ def _beta_fraction(a: Value, b: Value, x: Value) -> Value:
 
     first, enters = _start()
     down = 1 / (1 - (a + b) * x / (a + 1))
-    return repeat(step, [first, prim.full(x.shape, 1, x.element), down, down], enters)[-1]
+    return prim.repeat(step, [first, prim.full(x.shape, 1, x.element), down, down], enters)[-1]
 
 
 def _incomplete_beta(a: Value, b: Value, x: Value) -> Value:

@@ -11,7 +11,6 @@ from minigraph.ops import arrays
 from minigraph.ops.core import FLOATING, NUMERIC, index_type, op, unchanged
 from minigraph.ops.core.declaration import Options
 from minigraph.ops.maths.exponentials import exp, log
-from minigraph.ops.maths.iteration import repeat
 
 _SCAN: Options = {"dtypes": NUMERIC, "types": {"axis": index_type("Tidx")}, "shape": unchanged}
 
@@ -32,7 +31,7 @@ def _running_logsumexp(x: Value, axis: int) -> Value:
         return 2 * reach < rows.shape[0], [2 * reach, totals]
 
     one = prim.constant(1, Element.I64)
-    return prim.convert(prim.move_axis(repeat(step, [one, rows], one < rows.shape[0])[1], 0, axis), x.element)
+    return prim.convert(prim.move_axis(prim.repeat(step, [one, rows], one < rows.shape[0])[1], 0, axis), x.element)
 
 
 def _scan(function: str, x: Value, along: Value, exclusive: bool, reverse: bool) -> Value:

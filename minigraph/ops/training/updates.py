@@ -10,7 +10,7 @@ from minigraph.framework import dtypes
 from minigraph.framework.operation import Operation
 from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Tensor
-from minigraph.ir import Block, Element, Value, prim, primitives
+from minigraph.ir import Element, Value, prim
 from minigraph.ops.core import FLOATING, INDEX, OpDef, Slot, TypeAttr, op
 from minigraph.ops.core.signature import InputType
 from minigraph.ops.state.storage import handle_type, require_element
@@ -160,13 +160,10 @@ def _step_repeated_rows(step: Step, rows: Sequence[Value], grad: Value, indices:
     is_repeat = (position > 0) & prim.eq(prim.gather(indices, [order]), prim.gather(indices, [before]))
     rounds = prim.reduce("max", position - prim.scan("max", prim.select(is_repeat, 0, position), 0), [0])
 
-    builder = prim.current()
-    types = (rounds.type, *(each.type for each in rows))
-    remaining, *carried = (Value(type) for type in types)
-    with builder.nested() as nodes:
+    def redo(remaining: Value, *carried: Value) -> tuple[Value, list[Value]]:
         previous = prim.scatter("replace", position, [order], prim.select(is_repeat, before, -1))
         redone = step([prim.gather(each, [prim.max(previous, 0)]) for each in carried], grad)
         is_redone = prim.expand_dims(previous >= 0, *range(1, grad.rank))
-        results = [remaining > 1, remaining - 1, *(prim.select(is_redone, *pair) for pair in zip(redone, carried))]
-    body = Block((remaining, *carried), tuple(nodes), tuple(results))
-    return list(builder.add(primitives.While(types, ()), [rounds > 0, rounds, *rows], [body]).results[1:])
+        return remaining > 1, [remaining - 1, *(prim.select(is_redone, *pair) for pair in zip(redone, carried))]
+
+    return list(prim.repeat(redo, [rounds, *rows], rounds > 0)[1:])

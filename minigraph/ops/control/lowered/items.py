@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from minigraph.ir import Block, Element, Size, Type, Value, prim, primitives, sizes
+from minigraph.ir import Element, Size, Type, Value, prim, sizes
 from minigraph.ops.control.lowered.forms import (
     Array,
     ArrayForm,
@@ -49,17 +49,16 @@ def fold(count: Size, initial: Lowered, form: Form, step: Callable[[Lowered, Siz
         return sizes.symbol(symbols[-1])
 
     types = (Type(Element.I64), *(Type(leaf.element, tuple(map(settled, leaf.dims))) for leaf in leaf_forms(form)))
-    index, *carried = map(Value, types)
-    with builder.nested() as nodes:
+
+    def iteration(index: Value, *carried: Value) -> tuple[Value, list[Value]]:
         leaves = leaves_of(step(assemble(form, iter(carried)), prim.size_of(index)), form)
         following = index + 1
-        results = (following < count, following, *leaves)
+        return following < count, [following, *leaves]
+
     zero = prim.zeros((), Element.I64)
-    operands = [zero < count, zero, *leaves_of(initial, form)]
-    loop = builder.add(
-        primitives.While(types, tuple(symbols)), operands, [Block((index, *carried), tuple(nodes), results)]
+    return assemble(
+        form, iter(prim.repeat(iteration, [zero, *leaves_of(initial, form)], zero < count, types, symbols)[1:])
     )
-    return assemble(form, iter(loop.results[1:]))
 
 
 def update_each(array: Array, count: Size, step: Callable[[Array, Size], Array]) -> Array:
@@ -76,7 +75,7 @@ def with_item_form(array: Array, item: Form | None) -> Array:
     widened = blank_array(array.rules, array.length, item)
     if array.item is not None:
         widened = update_each(widened, array.length, lambda done, index: put(done, index, get(array, index)))
-    return widened.replace(marks=array.marks)
+    return widened.replace(marks=array.marks, strays=array.strays)
 
 
 def with_room_for(array: Array, item: Form | None) -> Array:
