@@ -6,6 +6,7 @@ op that uses the function puts a `check` beside it. Operands of float16 and bflo
 
 from __future__ import annotations
 
+import ctypes
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -58,14 +59,15 @@ def _shift(function: Callable[[Array, Array], Array]) -> Callable[[Array, Array]
     return lambda x, y: function(x, np.clip(y, 0, 8 * x.dtype.itemsize - 1))
 
 
-def _from_math(function: Callable[[float], float]) -> Callable[[Array], Array]:
-    def one(x: float) -> float:
-        try:
-            return function(x)
-        except (ValueError, OverflowError):  # Only lgamma fails, at its poles and for huge numbers.
-            return math.inf
+def _lgamma(x: float) -> float:
+    """The C library's, since Python's own loses its relative accuracy near the zeros at 1 and 2."""
+    function = ctypes.pythonapi.lgamma
+    function.restype = ctypes.c_double
+    return float(function(ctypes.c_double(x)))
 
-    return lambda x: np.vectorize(one, otypes=[np.float64])(x).astype(x.dtype)
+
+def _from_math(function: Callable[[float], float]) -> Callable[[Array], Array]:
+    return lambda x: np.vectorize(function, otypes=[np.float64])(x).astype(x.dtype)
 
 
 def _logistic(x: Array) -> Array:
@@ -104,7 +106,7 @@ FUNCTIONS: dict[str, ScalarFunction] = {
     "atanh": _costly(np.arctanh),
     "erf": _costly(_from_math(math.erf)),
     "erfc": _costly(_from_math(math.erfc)),
-    "lgamma": _costly(_from_math(math.lgamma)),
+    "lgamma": _costly(_from_math(_lgamma)),
     "add": ScalarFunction(2, NUMBERS, np.add),
     "sub": ScalarFunction(2, NUMBERS, np.subtract),
     "mul": ScalarFunction(2, NUMBERS, np.multiply),

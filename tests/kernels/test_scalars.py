@@ -87,10 +87,6 @@ def tolerance_of(name, element):
 def expected_values(name, element, operands):
     if element is Element.OBJECT and name == "select":
         return np.where(*operands)
-    if name == "lgamma" and element is Element.F64:
-        # Python's own lgamma loses its relative accuracy near the function's zeros.
-        special = pytest.importorskip("scipy.special")
-        return np.where(np.isinf(operands[0]), np.inf, special.gammaln(*operands))
     with np.errstate(all="ignore"):
         return reference.apply(name, *operands)
 
@@ -103,7 +99,7 @@ def test_functions_match_numpy_on_any_lane_count(element, target_name):
     for name in sorted({name for name, _ in maps}):
         operands = samples(maps[name, 1].sources)
         actual = run((name, 1), *operands)
-        tolerance = 1e-12 if (name, element) == ("lgamma", Element.F64) else tolerance_of(name, element)
+        tolerance = tolerance_of(name, element)
         assert_same(actual, expected_values(name, element, operands), name, tolerance, name not in ("max", "min"))
         assert_same(run((name, 8), *operands), actual, f"{name} on 8 lanes")
 
