@@ -1,4 +1,4 @@
-"""`tf.linalg`: products, norms and diagonals of matrices."""
+"""`tf.linalg`: products, norms, diagonals and factors of matrices."""
 
 from minigraph.ops.arrays import diag as tensor_diag
 from minigraph.ops.arrays import diag_part as tensor_diag_part
@@ -20,6 +20,7 @@ from minigraph.ops.maths import (
     tensordot,
     trace,
 )
+from minigraph.ops.random import qr
 
 __all__ = [
     "band_part",
@@ -35,6 +36,7 @@ __all__ = [
     "matvec",
     "norm",
     "normalize",
+    "qr",
     "set_diag",
     "tensor_diag",
     "tensor_diag_part",

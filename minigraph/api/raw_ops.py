@@ -25,10 +25,10 @@ def _keyword_only(op_type: str) -> Any:
 def __getattr__(name: str) -> Any:
     if name == "__all__":
         return __dir__()
-    if name not in OPS:
+    if name not in OPS or name.startswith("_"):
         raise AttributeError(f"module 'minigraph.raw_ops' has no attribute {name!r}")
     return globals().setdefault(name, _keyword_only(name))
 
 
 def __dir__() -> list[str]:
-    return sorted(OPS)
+    return sorted(name for name in OPS if not name.startswith("_"))
