@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -20,7 +20,9 @@ from minigraph.ops.control.lowered import (
     lower_on_flows,
 )
 from minigraph.ops.core import OPS, Boxed, Lowered, read
+from minigraph.ops.core.guesses import Guesses, NeedsGuessError, can_guess, fail_when_reached, guessed, input_key
 from minigraph.ops.core.lowering import Lowering, Slot
+from minigraph.ops.core.static import is_sure_to_fail
 from minigraph.passes.base import Pass
 from minigraph.passes.graph import GraphOp, GraphRegion, Output, StepGraph
 
@@ -38,6 +40,8 @@ class StepSignature:
     """This run's values of the symbols in those types."""
     constants: Mapping[Output, Array] = field(default_factory=dict)
     """Feeds that decide a rank or an axis, and so are compiled in."""
+    guesses: Guesses = field(default_factory=dict)
+    """Ranks and axes that only running can tell. The step checks each."""
 
 
 @dataclass(frozen=True)
@@ -50,21 +54,20 @@ class Lower(Pass):
     def __call__(self, graph: StepGraph, signature: StepSignature) -> Program:
         _refuse_unknown_types(graph)
         builder = Builder(signature.hints)
-        state = Lowering(signature.stored, graph.ops)
+        state = Lowering(signature.stored, graph.ops, signature.guesses)
         with builder.active(), state.active():
             fed: dict[Output, Lowered] = {
                 feed: state.parameter(Port("feed", str(feed)), type) for feed, type in signature.feeds.items()
             }
             fed |= {feed: prim.constant(array) for feed, array in signature.constants.items()}
-            walk = _Walk(graph, fed, state)
-            walk.lower_ops("")
-            results = {}
-            for fetch in graph.fetches:
-                builder.origin = (fetch.op,)
-                results[Port("fetch", str(fetch))] = _final(walk.lowered[fetch])
-            for slot in state.slots.values():
-                if slot.value is not None and slot.value is not slot.stored:
-                    results[Port(_kind_of_write(slot), slot.key)] = _final(slot.value)
+            try:
+                results = _Walk(graph, fed, state).results()
+            except prim.StepFailure as failure:
+                if not (signature.guesses or is_sure_to_fail(builder)):
+                    raise
+                # The fault may follow from a wrong guess or a bad value, which the nodes so far will find out.
+                fail_when_reached(failure)
+                results = {}
         body = Block(tuple(state.parameters.values()), tuple(builder.nodes), tuple(results.values()))
         return Program(body, tuple(state.parameters), tuple(results), tuple(builder.guards))
 
@@ -77,18 +80,45 @@ class _Walk:
         self._members = graph.by_region()
         self.lowered = dict(fed)
 
-    def lower_ops(self, region: str) -> None:
-        for op in self._members[region]:
-            if op.type == PARAMETER:
-                continue
-            prim.current().origin = op.origin or (op.name,)
+    def results(self) -> dict[Port, Value]:
+        builder, slots = prim.current(), self._state.slots
+        # A step that guessed wrong runs again, so what it writes while it can still fail must not be written in place.
+        early: set[str] = set()
+        for op in self._members[""]:
+            count = len(builder.nodes)
+            self._lower(op)
+            if self._state.guesses and any(node.has_effect for node in builder.nodes[count:]):
+                early.update(key for key, slot in slots.items() if slot.value is not slot.stored)
+        results = {}
+        for fetch in self._graph.fetches:
+            builder.origin = (fetch.op,)
+            results[Port("fetch", str(fetch))] = _final(self.lowered[fetch])
+        for key, slot in slots.items():
+            if slot.value is not None and slot.value is not slot.stored:
+                kind = "update" if _keeps_type(slot) and key not in early else "replacement"
+                results[Port(kind, key)] = _final(slot.value)
+        return results
+
+    def _lower(self, op: GraphOp) -> None:
+        if op.type == PARAMETER:
+            return
+        prim.current().origin, self._state.op_name = op.origin or (op.name,), op.name
+        inputs = [self._crossing(source) if op.regions else self.lowered[source] for source in op.inputs]
+        for position, lowered in enumerate(inputs if self._state.guesses else ()):
+            if (key := input_key(op.name, position)) in self._state.guesses:
+                inputs[position] = guessed(read(lowered), key, self._state.guesses[key])
+        try:
             if op.regions:
                 bodies = [RegionBody(r.parameters, r.results, partial(self._lower_region, r)) for r in op.regions]
-                outputs = REGION_LOWERINGS[op.type]([*map(self._crossing, op.inputs)], bodies)
+                outputs = REGION_LOWERINGS[op.type](inputs, bodies)
             else:
-                outputs = dict(enumerate(_lower_op(op, [self.lowered[source] for source in op.inputs], self._state)))
-            for position, output in outputs.items():
-                self.lowered[Output(op.name, position)] = self._fed.get(Output(op.name, position), output)
+                outputs = dict(enumerate(_lower_op(op, inputs, self._state)))
+        except NeedsGuessError:
+            raise
+        except prim.NotStaticError as error:
+            raise NeedsGuessError(error.value, error.what, _inputs_to_guess(op, inputs, error.value)) from None
+        for position, output in outputs.items():
+            self.lowered[Output(op.name, position)] = self._fed.get(Output(op.name, position), output)
 
     def _crossing(self, source: Output) -> Lowered:
         return crossing(self.lowered[source], self._graph.describe(source)[0] is dtypes.resource)
@@ -96,9 +126,26 @@ class _Walk:
     def _lower_region(self, region: GraphRegion, arguments: Mapping[int, Lowered]) -> dict[int, Lowered]:
         origin = prim.current().origin
         self.lowered |= {Output(name): arguments[position] for position, name in region.parameters.items()}
-        self.lower_ops(region.name)
+        for op in self._members[region.name]:
+            self._lower(op)
         prim.current().origin = origin
         return {position: self._crossing(result) for position, result in region.results.items()}
+
+
+def _inputs_to_guess(op: GraphOp, inputs: Sequence[Lowered], needed: Value) -> list[str]:
+    """The keys of the op's inputs that `needed` was computed from."""
+    values = [each.value if isinstance(each, Slot) else each for each in inputs]
+    behind, pending = {needed}, [needed]
+    while pending:
+        value = pending.pop()
+        fresh = set() if value in values else set(value.operands) - behind
+        behind |= fresh
+        pending += fresh
+    return [
+        input_key(op.name, position)
+        for position, value in enumerate(values)
+        if isinstance(value, Value) and value in behind and can_guess(value)
+    ]
 
 
 def _refuse_unknown_types(graph: StepGraph) -> None:
@@ -113,7 +160,7 @@ def _lower_op(op: GraphOp, inputs: list[Lowered], state: Lowering) -> list[Lower
     definition = OPS[op.type]
     if (flow := lower_on_flows(op.type, inputs)) is not None:
         return [flow]
-    state.op_name, state.outputs = op.name, op.outputs
+    state.outputs = op.outputs
     state.state_key = definition.state(op.name, op.attrs).key if definition.state else ""
     try:
         outputs = definition.lower(inputs, op.attrs)
@@ -142,6 +189,6 @@ def _final(lowered: Lowered) -> Value:
     return lowered.box if isinstance(lowered, Boxed) else read(lowered)
 
 
-def _kind_of_write(slot: Slot) -> str:
-    keeps_type = isinstance(slot.value, Value) and slot.stored is not None and slot.value.type == slot.stored.type
-    return "update" if keeps_type and read(slot).element is not Element.OBJECT else "replacement"
+def _keeps_type(slot: Slot) -> bool:
+    is_same = isinstance(slot.value, Value) and slot.stored is not None and slot.value.type == slot.stored.type
+    return is_same and read(slot).element is not Element.OBJECT

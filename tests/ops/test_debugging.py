@@ -148,9 +148,9 @@ def test_check_numerics(values, what):
 
 def test_the_first_bad_tensor_is_blamed():
     x = hidden(-1.0)
-    gradient = tf.gradients(tf.check_numerics(x, "m") * tf.log(x), x)
+    product = tf.check_numerics(x, "m") * tf.log(x)
     assert failure(tf.add_check_numerics_ops()).message == "Log:0 : Tensor had NaN values"
-    assert "detected in gradient" in failure(gradient).message
+    assert "detected in gradient" in failure(tf.gradients(product, x)).message
 
 
 def test_print_passes_its_input_on_and_stops_after_first_n(capsys):

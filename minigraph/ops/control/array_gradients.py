@@ -33,6 +33,13 @@ def _shape_of_like(op: Operation) -> TensorShape:
     return op.inputs[-1].shape
 
 
+def _within(index: Value, length: Size) -> Size:
+    """A step may need a gradient without the op that it is of, which would have checked the index."""
+    position = prim.size_of(index)
+    prim.require_nonnegative(length - position - 1, "Index {} is beyond a TensorArray of size {}", position, length)
+    return position
+
+
 @op("_Residual", out="dtype", shape=unknown, types=_TYPES, foldable=False)
 def residual(flow: Lowered, index: Value, *, dtype: DType) -> Lowered:
     """What a loop saved in one iteration."""
@@ -45,26 +52,33 @@ def residual(flow: Lowered, index: Value, *, dtype: DType) -> Lowered:
 def _residual_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
     if op.attrs["dtype"] is dtypes.resource:
         raise LookupError(f"No gradient is defined for a variable chosen inside a loop.\n  in {op.describe()}")
-    return from_item(op.inputs[1], grad), None
+    return from_item(op.inputs[1], grad, op.inputs[1] + 1), None
 
 
 @op("_FlowFromItem", out=dtypes.float32, shape=scalar, types=_TYPES, foldable=False)
-def from_item(index: Value, value: Lowered) -> Lowered:
-    return sums.Entries(((prim.size_of(index), value if isinstance(value, Array | sums.Entries) else read(value)),))
+def from_item(index: Value, value: Lowered, count: Value) -> Lowered:
+    """The gradient of an array of `count` items, if only one was read."""
+    length, found = prim.size_of(count), value if isinstance(value, Array | sums.Entries) else read(value)
+    return sums.Entries(((_within(index, length), found),), length)
 
 
 @from_item.gradient
 def _from_item_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
-    return None, item(grad, op.inputs[0], zeros_like(op.inputs[1]))
+    return None, item(grad, op.inputs[0], zeros_like(op.inputs[1])), None
 
 
 @op("_FlowItem", shape=_shape_of_like, types=_TYPES, foldable=False)
 def item(flow: Lowered, index: Value, like: Value) -> Lowered:
+    if isinstance(flow, sums.Entries):
+        # A tensor of another rank belongs to another index.
+        flow = sums.Entries(
+            tuple((i, x) for i, x in flow.entries if not isinstance(x, Value) or x.rank == like.rank), flow.length
+        )
     array = sums.as_gradient(flow)
     if array.item is None or array.length == 0:
         return prim.zeros(like.shape, like.element)
     if array.rules.is_complete:
-        found = items.get(array, prim.size_of(index))
+        found = items.get(array, _within(index, array.length))
     else:
         found = items.get(items.window(array, prim.size_of(index), 1), 0)
     return items.resized(found, like.shape) if isinstance(found, Value) else found
@@ -72,7 +86,7 @@ def item(flow: Lowered, index: Value, like: Value) -> Lowered:
 
 @item.gradient
 def _item_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
-    return from_item(op.inputs[1], grad), None, None
+    return from_item(op.inputs[1], grad, op.inputs[1] + 1), None, None
 
 
 @op("_FlowFromRows", out=dtypes.float32, shape=scalar, types=_TYPES, foldable=False)

@@ -28,6 +28,7 @@ _TYPES: dict[str, InputType] = {
     "value": TypeAttr("T"),
 }
 _TWICE = "Could not write to TensorArray index {} because it has already been written to."
+_STRAY_INDEX = "an index into a TensorArray whose elements differ in rank"
 
 
 def _array(flow: Lowered, element: Element | None = None) -> Array:
@@ -76,7 +77,8 @@ def create(
 )
 def create_gradient(handle: Lowered, flow_in: Lowered, *, source: str) -> Sequence[Lowered]:
     array = _array(flow_in)
-    return HANDLE, blank_array(Rules(array.rules.element, can_grow=False), array.length, array.item)
+    zeros = blank_array(Rules(array.rules.element, can_grow=False), array.length, array.item)
+    return HANDLE, zeros.replace(strays=tuple((i, prim.zeros(x.shape, x.element)) for i, x in array.strays))
 
 
 @op("TensorArraySizeV3", out=dtypes.int32, shape=scalar, differentiable=False, types=_TYPES, foldable=False)
@@ -95,6 +97,10 @@ def _position(index: Value, bound: Size | None, message: str, length: Size) -> S
         signed if bound is None else sizes.minimum(signed, bound - 1 - signed), message, signed, length
     )
     return prim.size_of(index)
+
+
+def _stray(array: Array, index: Value) -> Value | None:
+    return dict(array.strays).get(prim.static_int(index, _STRAY_INDEX)) if array.strays else None
 
 
 def _conformed(array: Array, value: Value, leading: int) -> Value:
@@ -123,11 +129,15 @@ def write(handle: Lowered, index: Value, value: Value, flow_in: Lowered) -> Lowe
     position = _position(index, None if array.rules.can_grow else array.length, message, array.length)
     if array.rules.can_grow:
         array = items.extended(array, position + 1)
+    if array.marks is None and (stray := _stray(array, index)):
+        return array.replace(strays=tuple((i, x + value if x is stray else x) for i, x in array.strays))
     if array.marks is None:
         old = value if array.item is None else sums.add(items.get(array, position), value)
         return items.put(array, position, old)
     prim.check(~prim.take(array.marks, 0, position), _TWICE, position)
     marks = items.set_rows(array.marks, position, prim.full([1], True, Element.BOOL))
+    if isinstance(array.item, TensorForm) and value.rank != len(array.item.dims) and not array.rules.has_one_shape:
+        return array.replace(marks=marks, strays=(*array.strays, (prim.static_int(index, _STRAY_INDEX), value)))
     return items.put(array.replace(marks=marks), position, _conformed(array, value, 0))
 
 
@@ -147,6 +157,8 @@ def read_item(handle: Lowered, index: Value, flow_in: Lowered, *, dtype: DType) 
     )
     if array.item is None:
         prim.fail(message, position)
+    if stray := _stray(array, index):
+        return stray
     if array.marks and not array.dense:
         prim.check(prim.take(array.marks, 0, position), message, position)
     return items.get(array, position)
@@ -154,11 +166,21 @@ def read_item(handle: Lowered, index: Value, flow_in: Lowered, *, dtype: DType) 
 
 @read_item.gradient
 def _read_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
-    return None, None, array_gradients.from_item(op.inputs[1], grad)
+    handle, index, flow = op.inputs
+    # Measured where it was read, so that no loop has to save the whole array for its gradient.
+    with op.graph.inside(op.region):
+        count = size(handle, flow)
+    return None, None, array_gradients.from_item(index, grad, count)
 
 
 def _with_items(array: Array, element: Element, shape: TensorShape) -> Array:
     """An array that nothing was written to has zeros for items, if their shape is stated."""
+    if array.strays:
+        prim.fail(
+            "TensorArray has inconsistent shapes: index {} has shape {}, of another rank than an earlier element.",
+            array.strays[0][0],
+            array.strays[0][1].shape,
+        )
     if array.item is not None:
         return array
     if not shape.is_fully_defined():
@@ -203,6 +225,8 @@ def _marked(array: Array, indices: Value | None, count: Size) -> Array:
         prim.fail(
             "The gradient of a TensorArray can only be written one element at a time.", error="UnimplementedError"
         )
+    if indices is None and array.item is None:
+        return array.replace(marks=prim.iota([array.length]) < count)
     if indices is None:
         writes = prim.convert(prim.iota([array.length]) < count, Element.I32)
     else:
@@ -231,7 +255,8 @@ def scatter(handle: Lowered, indices: Value, value: Value, flow_in: Lowered, *, 
         prim.require_nonnegative(array.length - count, message, count - 1, array.length)
     else:
         prim.check_indices(places, array.length)
-    return batches.scattered(_marked(array, places, count), places, _conformed(array, value, 1))
+    written = batches.scattered(_marked(array, places, count), places, _conformed(array, value, 1))
+    return written.replace(strays=array.strays)
 
 
 @scatter.gradient

@@ -11,6 +11,7 @@ from typing import TypeAlias
 from minigraph.framework.dtypes import DType
 from minigraph.framework.shapes import TensorShape
 from minigraph.ir import Element, Port, Type, Value, prim, primitives, sizes
+from minigraph.ops.core.guesses import Guesses, NeedsGuessError, rank_key, stop_lowering
 
 BOX = Type(Element.OBJECT)
 
@@ -33,19 +34,16 @@ def read(lowered: Lowered) -> Value:
     return lowered if isinstance(lowered, Value) else lowered.read()
 
 
-class UnknownRankError(Exception):
-    """Lowering needs the rank of a host call's result, which only running the call can reveal."""
-
-
 @dataclass
 class Boxed(Deferred):
     """A host call's result of unknown rank: a scalar object that holds the array. It can be fetched or stored."""
 
     box: Value
-    source: str
+    key: str
+    """That of the guess at its rank."""
 
     def read(self) -> Value:
-        raise UnknownRankError(self.source)
+        raise NeedsGuessError(self.box, "the rank of a result from Python", [self.key])
 
 
 class Slot(Deferred):
@@ -76,7 +74,8 @@ class Slot(Deferred):
 class Lowering:
     """The state of lowering one step. `stored` gives the type of each piece of state that has a value."""
 
-    def __init__(self, stored: Mapping[str, Type], op_names: Collection[str]) -> None:
+    def __init__(self, stored: Mapping[str, Type], op_names: Collection[str], guesses: Guesses | None = None) -> None:
+        self.guesses = guesses or {}
         self.op_names = op_names
         """The ops that the step runs."""
         self.parameters: dict[Port, Value] = {}
@@ -116,20 +115,24 @@ class Lowering:
             symbols.append(builder.new_symbol())
             return sizes.symbol(symbols[-1])
 
-        is_boxed = [types is None and shape.sizes is None for _, shape in self.outputs]
+        keys = [rank_key(self.op_name, position) for position in range(len(self.outputs))]
+        shapes = [
+            (None,) * guess[0] if (guess := self.guesses.get(key)) else shape.sizes
+            for key, (_, shape) in zip(keys, self.outputs)
+        ]
+        is_boxed = [types is None and shape is None for shape in shapes]
         if types is None:
             types = [
                 BOX
-                if shape.sizes is None
-                else Type(element_of(dtype), tuple(fresh() if size is None else size for size in shape.sizes))
-                for dtype, shape in self.outputs
+                if shape is None
+                else Type(element_of(dtype), tuple(fresh() if size is None else size for size in shape))
+                for (dtype, _), shape in zip(self.outputs, shapes)
             ]
         values = [operand.box if isinstance(operand, Boxed) else read(operand) for operand in operands]
         node = builder.add(primitives.HostCall(tuple(types), tuple(symbols), self.op_name), values)
-        return [
-            Boxed(result, f"{self.op_name}:{position}") if boxed else result
-            for position, (result, boxed) in enumerate(zip(node.results, is_boxed))
-        ]
+        if any(boxed and key in self.guesses for key, boxed in zip(keys, is_boxed)):
+            stop_lowering()
+        return [Boxed(result, key) if boxed else result for result, key, boxed in zip(node.results, keys, is_boxed)]
 
 
 _current: ContextVar[Lowering] = ContextVar("lowering")

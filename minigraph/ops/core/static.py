@@ -7,14 +7,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from minigraph.framework import dtypes
 from minigraph.framework.operation import Operation
 from minigraph.framework.shapes import TensorShape, unknown_shape
 from minigraph.framework.tensor import Tensor
-from minigraph.ir import Builder, Type, Value, prim, sizes
+from minigraph.ir import Builder, Type, Value, prim, primitives, sizes
 from minigraph.ir.contents import LARGEST
 from minigraph.ir.scalars import Array
 from minigraph.ops.core.lowering import element_of, read
-from minigraph.ops.core.registry import OPS
+from minigraph.ops.core.registry import ON_STRINGS, OPS
 
 _NOTHING = np.array(None, object)
 
@@ -25,7 +26,7 @@ def _is_small(tensor: Tensor) -> bool:
 
 
 def _can_fold(tensor: Tensor) -> bool:
-    definition = OPS.get(tensor.op.type)
+    definition = (tensor.dtype is dtypes.string and ON_STRINGS.get(tensor.op.type)) or OPS.get(tensor.op.type)
     return definition is not None and definition.is_foldable and _is_small(tensor) and tensor.dtype.is_numpy_compatible
 
 
@@ -53,12 +54,22 @@ def _lower_alone(op: Operation, builder: Builder, inputs: Sequence[Array | None]
         return None
 
 
+def is_sure_to_fail(builder: Builder) -> bool:
+    """Whether a check so far is known to fail, so that what was worked out after it means nothing."""
+    with builder.active():
+        flags = [prim.known(node.operands[0]) for node in builder.nodes if isinstance(node.primitive, primitives.Check)]
+    return any(flag is not None and not flag for flag in flags)
+
+
 def derived_shapes(op: Operation) -> list[TensorShape]:
     """The default shape rule."""
     # Only integers and flags can decide a shape, and asking for the rest would fold long chains of scalars for nothing.
     inputs = [partial_value(x) if x.dtype.is_integer or x.dtype.is_bool else None for x in op.inputs]
+    builder = Builder()
     try:
-        outputs = _lower_alone(op, Builder(), inputs)
+        outputs = _lower_alone(op, builder, inputs)
+        if is_sure_to_fail(builder):
+            outputs = _lower_alone(op, Builder(), [None] * len(inputs))
     except prim.StepFailure as failure:
         raise ValueError(failure.message) from None
     if outputs is None:
@@ -74,7 +85,9 @@ def _fold(op: Operation) -> list[Array]:
         outputs = _lower_alone(op, builder, [tensor.static_value_cache for tensor in op.inputs])
     except prim.StepFailure:
         outputs = None
-    folded = [builder.contents.of(output) for output in outputs] if outputs else [None] * len(op.outputs)
+    if outputs is None or is_sure_to_fail(builder):
+        return [_NOTHING] * len(op.outputs)
+    folded = [builder.contents.of(output) for output in outputs]
     is_symbolic = np.frompyfunc(lambda entry: isinstance(entry, sizes.Polynomial), 1, 1)
     return [_NOTHING if entries is None else np.where(is_symbolic(entries), _NOTHING, entries) for entries in folded]
 

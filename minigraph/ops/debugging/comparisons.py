@@ -145,7 +145,7 @@ def assert_near(
     message: Any = None,
     name: str | None = None,
 ) -> Operation:
-    """An op that fails unless `|x - y| < atol + rtol * |y|`. Both tolerances default to ten times the type's epsilon."""
+    """An op that fails unless `|x - y| < atol + rtol * |y|`. Each tolerance defaults to 10 times the type's epsilon."""
     with name_scope(name, "assert_near", [x, y, rtol, atol]):
         x, y = _operands(x, y)
         if not x.dtype.is_floating:

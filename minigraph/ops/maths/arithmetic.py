@@ -9,6 +9,8 @@ import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from minigraph.framework import (
     IndexedSlices,
     Operation,
@@ -20,9 +22,11 @@ from minigraph.framework import (
     name_scope,
 )
 from minigraph.ir import Element, Value, prim
+from minigraph.ir.scalars import Array
 from minigraph.ops import arrays
 from minigraph.ops.basic import identity
-from minigraph.ops.core import NUMERIC, broadcasting, op
+from minigraph.ops.core import NUMERIC, broadcasting, host_op, lowering, op, read
+from minigraph.ops.core.registry import ON_STRINGS
 from minigraph.ops.maths import exponentials
 from minigraph.ops.maths.broadcasts import unbroadcast
 from minigraph.ops.maths.kinds import BINARY, FLOAT_BINARY, FLOAT_UNARY, UNARY, check_operand, widened
@@ -30,16 +34,31 @@ from minigraph.ops.maths.kinds import BINARY, FLOAT_BINARY, FLOAT_UNARY, UNARY, 
 Pair = tuple[Tensor, Tensor]
 
 
-@op("Add", **BINARY)
+@host_op("_AddStrings", dtypes=(dtypes.string,), out="T", shape=broadcasting)
+def _add_strings(x: Array, y: Array) -> Array:
+    return np.asarray(x + y, object)
+
+
+ON_STRINGS.update(Add=_add_strings, AddV2=_add_strings)
+
+
+def _sum(x: Value, y: Value) -> Value:
+    if x.element is not Element.OBJECT:
+        return x + y
+    operands = prim.broadcast(x, y)
+    return read(lowering().host_call(operands, [operands[0].type])[0])
+
+
+@op("Add", dtypes=(*NUMERIC, dtypes.string), shape=broadcasting)
 def add(x: Value, y: Value) -> Value:
-    """Computes `x + y`."""
-    return x + y
+    """Computes `x + y`, which joins strings."""
+    return _sum(x, y)
 
 
-@op("AddV2", **BINARY)
+@op("AddV2", dtypes=(*NUMERIC, dtypes.string), shape=broadcasting)
 def add_v2(x: Value, y: Value) -> Value:
     """Computes `x + y` for the operator."""
-    return x + y
+    return _sum(x, y)
 
 
 @add.gradient

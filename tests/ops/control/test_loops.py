@@ -41,7 +41,7 @@ def test_one_variable_and_maximum_iterations():
     limit = tf.placeholder(tf.int64, [])
     lone = tf.while_loop(lambda i: True, lambda i: i + 2, [0], maximum_iterations=limit)
     kept = tf.while_loop(lambda i: i < 3, lambda i: [i + 1], [0], return_same_structure=True)
-    assert lone.name == "while/Exit:0"
+    assert lone.name == "while/Exit_1:0"
     assert tf.get_default_graph().get_operation_by_name("while/add").inputs[0].dtype is tf.int32
     assert run([lone, kept], {limit: 4}) == [8, [3]]
 
@@ -119,10 +119,19 @@ def test_a_certain_fault_fails_only_a_loop_that_runs():
         run(result, {count: 1})
 
 
-def test_a_loop_cannot_initialize_a_variable():
+def test_a_loop_may_initialize_a_variable():
     v = tf.Variable(1, collections=[])
-    with pytest.raises(tf.errors.UnimplementedError, match="Initialize it beforehand"):
-        run(tf.while_loop(lambda i: i < 3, lambda i: v.assign(i + 1), [0]))
+    assert run([tf.while_loop(lambda i: i < 3, lambda i: v.assign(i + 1), [0]), v]) == [3, 3]
+
+
+def test_first_iterations_may_change_a_rank():
+    count, any_shape = tf.placeholder(tf.int32, []), (SCALAR, tf.TensorShape(None))
+    _, total = tf.while_loop(lambda i, _: i < count, lambda i, x: (i + 1, tf.add(x, [1, 2])), (0, 0), any_shape)
+    _, deeper = tf.while_loop(lambda i, _: i < count, lambda i, x: (i + 1, x[None]), (0, 0), any_shape)
+    with tf.Session() as session:
+        assert [session.run(total, {count: n}).tolist() for n in (30, 0, 1)] == [[30, 60], 0, [1, 2]]
+        with pytest.raises(tf.errors.UnimplementedError, match="keep changing the rank"):
+            session.run(deeper, {count: 30})
 
 
 @pytest.mark.parametrize(
@@ -190,6 +199,16 @@ def test_a_gradient_extends_its_loop_with_presized_stacks_of_what_changes():
     assert not forward.primitive.symbols
     assert not backward.primitive.symbols
     assert all(not guard.is_zero for guard in program.guards)
+
+
+def test_arrays_and_their_gradients_are_buffers_of_a_fixed_size():
+    x = tf.placeholder(tf.float32, [None, None])
+    y = tf.scan(lambda a, row: tf.tanh(a * row), x, tf.ones_like(x[0]))
+    loops = loops_of(lowered([y, *tf.gradients(y, x)], {x: (sizes.symbol("t"), sizes.symbol("n"))}))
+    assert [loop.primitive.symbols for loop in loops] == [(), ()]
+    inner = {node.primitive.name for loop in loops for node in loop.regions[0].walk()}
+    assert "update_slice" in inner
+    assert inner.isdisjoint({"concat", "pad", "host_call"})
 
 
 def test_new_sizes_give_right_answers():

@@ -92,6 +92,25 @@ def test_writes_to_a_gradient_array_add_up():
     assert run(array.grad("source").write(1, 3.0).write(1, 4.0).stack()).tolist() == [0, 7]
 
 
+def test_items_of_different_ranks():
+    def build(x, y, index):
+        array = tf.TensorArray(tf.float32, 2, infer_shape=False).write(0, x).write(index, y)
+        reads = [array.read(0) * 2, array.read(index) * 3]
+        return reads + tf.gradients(reads, [x, y])
+
+    assert lists(run_fed(build, np.float32(1), np.float32([1, 2]), np.int32(1))) == [2, [3, 6], 2, [3, 3]]
+    with pytest.raises(tf.errors.InvalidArgumentError, match="inconsistent shapes"):
+        run(tf.TensorArray(tf.int32, 2, infer_shape=False).write(0, 1).write(1, [1]).stack())
+
+
+def test_a_gradient_checks_the_index_of_a_read_that_does_not_run():
+    def build(x, index):
+        return tf.gradients(tf.TensorArray(tf.float32, 2).unstack(x).read(index), x, tf.constant(1.0))
+
+    with pytest.raises(tf.errors.InvalidArgumentError, match="Index 5 is beyond"):
+        run_fed(build, np.float32([1, 2]), np.int32(5))
+
+
 def test_static_shapes():
     array = tf.TensorArray(tf.float32, 2, element_shape=[None, 3])
     assert array.stack().shape.as_list() == [None, None, 3]

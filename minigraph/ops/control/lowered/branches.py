@@ -23,21 +23,23 @@ from minigraph.ops.control.lowered.regions import (
     SlotValues,
     Things,
     Trace,
-    refuse_initializing,
     set_slots,
     slot_values,
 )
-from minigraph.ops.core import Deferred, Lowered, read
+from minigraph.ops.core import Deferred, Lowered, lowering, read
+from minigraph.ops.core.guesses import NeedsGuessError, input_key
 
 
 @dataclass
-class _Unranked(Deferred):
+class _Undecided(Deferred):
     """A result whose rank depends on the branch. That is no trouble as long as it is only waited for."""
 
     predicate: Value
+    key: str
 
     def read(self) -> Value:
-        raise prim.NotStaticError(self.predicate, "the predicate of a cond whose branches differ in rank")
+        what = "the predicate of a cond whose branches differ in rank, or in the variables that they give or initialize"
+        raise NeedsGuessError(self.predicate, what, [self.key])
 
 
 class _Branch:
@@ -72,36 +74,38 @@ def lower_if(inputs: Sequence[Lowered], bodies: Sequence[RegionBody]) -> Things:
     known = prim.known(predicate)
     if known is not None:
         return dict.fromkeys(positions, ABSENT) | bodies[0 if known else 1].lower({})
-    before = slot_values()
+    before, undecided = slot_values(), _Undecided(predicate, input_key(lowering().op_name, 0))
     branches = [_Branch(body, before) for body in bodies]
     if branches[0].trace.failure and branches[1].trace.failure:
+        # Which of the two faults the step has, or whether a wrong guess ends it first, still depends on the run.
+        _emit(predicate, branches, {})
         raise branches[0].trace.failure
     written = list(dict.fromkeys(key for branch in branches for key in branch.outcome if isinstance(key, str)))
-    refuse_initializing(
-        before, [(key, True) for key in written for b in branches if b.get(key) is ABSENT and not b.trace.failure]
-    )
+    # Whether a variable has a value is settled when a step is compiled, so then the branch must be too.
+    if any(branch.get(key) is ABSENT and not branch.trace.failure for key in written for branch in branches):
+        undecided.read()
     keys: list[int | str] = [*positions, *written]
-    forms = {key: _common_form(branches, key, predicate) for key in keys}
+    forms = {key: _common_form(branches, key, undecided) for key in keys}
     leaves = iter(_emit(predicate, branches, forms))
     joined = {key: assemble(form, leaves) for key, form in forms.items()}
     set_slots(before | {key: read(joined[key]) for key in written})
     return {position: joined[position] for position in positions}
 
 
-def _common_form(branches: Sequence[_Branch], key: int | str, predicate: Value) -> Form | None:
+def _common_form(branches: Sequence[_Branch], key: int | str, undecided: _Undecided) -> Form | None:
     things = [branch.get(key) for branch in branches]
     outside = [branch.hoist(thing) for branch, thing in zip(branches, things) if thing is not ABSENT]
     if outside and outside[0] is not None and _are_equal(outside[0], outside[-1]):
         return SameForm(outside[0])
-    if not any(isinstance(thing, _Unranked) for thing in things):
-        forms = [form_of(thing, branch.hidden) for branch, thing in zip(branches, things)]
-        if all(isinstance(form, SameForm) for form in forms):
-            prim.fail("The branches of a cond cannot give different resources.", error="UnimplementedError")
-        try:
-            return join(*forms)
-        except RankMismatchError:
-            pass
-    return SameForm(_Unranked(predicate))
+    if inner := next((thing for thing in things if isinstance(thing, _Undecided)), None):
+        return SameForm(inner)
+    forms = [form_of(thing, branch.hidden) for branch, thing in zip(branches, things)]
+    if all(isinstance(form, SameForm) for form in forms):
+        undecided.read()
+    try:
+        return join(*forms)
+    except RankMismatchError:
+        return SameForm(undecided)
 
 
 def _are_equal(first: Lowered, second: Lowered | None) -> bool:

@@ -112,6 +112,8 @@ class Array(Flow):
     item: Form | None = None
     columns: tuple[Column, ...] = ()
     marks: Value | None = None
+    strays: tuple[tuple[int, Value], ...] = ()
+    """Items of another rank than the first one's, with their indices. No column can hold them."""
 
     def replace(self, **changes: object) -> Array:
         return dataclasses.replace(self, **changes)  # type: ignore[arg-type]
@@ -140,6 +142,9 @@ def form_of(thing: Lowered, hidden: Collection[str] = ()) -> Form | None:
         case Value():
             return _hide(TensorForm(thing.element, thing.shape), hidden)
         case Array():
+            if thing.strays:
+                message = "A TensorArray that a branch gives or a loop writes must have elements of one rank."
+                prim.fail(message, error="UnimplementedError")
             return _hide(ArrayForm(thing.rules, thing.length, thing.item), hidden)
         case Repeated():
             return RepeatedForm(form_of(thing.item, hidden))

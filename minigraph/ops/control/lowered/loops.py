@@ -31,12 +31,12 @@ from minigraph.ops.control.lowered.regions import (
     RegionBody,
     Things,
     Trace,
-    refuse_initializing,
     set_slots,
     slot_values,
 )
 from minigraph.ops.control.lowered.trip_counts import is_increment, trip_count
-from minigraph.ops.core import Lowered
+from minigraph.ops.core import Lowered, lowering
+from minigraph.ops.core.guesses import NeedsGuessError, guessed
 
 Key = int | str
 """The position of a loop variable, or the key of a variable of the session."""
@@ -46,6 +46,7 @@ Axis = tuple[int, int]
 """An axis of one of the carried values."""
 
 _RESIDUALS = Rules(is_complete=True)
+_MOST_UNROLLED = 16
 
 
 class _Attempt:
@@ -81,25 +82,22 @@ class _Attempt:
     def lower(self, condition: RegionBody, body: RegionBody) -> None:
         with self.trace.recording():
             variables = _enter(self.state(iter(self.trace.parameters)))
-            before = slot_values()
             results = body.lower(variables)
             variables = {position: results.pop(position) for position in body.parameters}
             self.again = as_flag(condition.lower(variables)[0], "The condition")
-            refuse_initializing(before, slot_values().items())
             self.following, self.saved = _state_with(variables), results
 
     def wider_forms(self, initial: State) -> dict[Key, Form | None]:
+        """Raises `RankMismatchError` if no form can hold both a variable's initial value and its next."""
         hidden = self.trace.hidden_symbols()
+        if not self.following.keys() <= initial.keys():
+            raise RankMismatchError
 
         def widened(key: Key, form: Form | None) -> Form | None:
             if isinstance(form, SameForm) and self.following[key] is form.thing:
                 return form
-            try:
-                narrow = form_of(initial[key]) if isinstance(form, SameForm) else form
-                return join(narrow, form_of(self.following[key], hidden))
-            except RankMismatchError:
-                message = "A loop cannot change the rank of a variable, or the resource that it stands for."
-                prim.fail(message, error="UnimplementedError")
+            narrow = form_of(initial[key]) if isinstance(form, SameForm) else form
+            return join(narrow, form_of(self.following[key], hidden))
 
         return {key: widened(key, form) for key, form in self.forms.items()}
 
@@ -187,14 +185,33 @@ def _add_stacks(attempt: _Attempt, saved: Sequence[Lowered], trips: Size | None)
 
 
 def lower_while(inputs: Sequence[Lowered], bodies: Sequence[RegionBody]) -> Things:
+    """Iterations that change a rank, or initialize a variable, cannot share a body. They go before the loop."""
     condition, body = bodies
+    variables, state = dict(zip(body.parameters, inputs)), lowering()
+    name, origin = state.op_name, prim.current().origin
+    for iteration in range(_MOST_UNROLLED):
+        key = f"condition({name}:{iteration})"
+        flag = as_flag(condition.lower(variables)[0], "The condition")
+        flag = guessed(flag, key, state.guesses[key]) if key in state.guesses else flag
+        if (known := prim.known(flag)) is not None and not known:
+            return dict.fromkeys(body.results, ABSENT) | variables
+        try:
+            attempt = _converge(_state_with(variables), condition, body)
+        except RankMismatchError:
+            if len(body.results) > len(variables):
+                break
+        else:
+            return _emit_loop(attempt, flag, variables, body)
+        if known is None:
+            raise NeedsGuessError(flag, "the condition of a loop that changes a rank", [key])
+        variables = body.lower(variables)
+    message = "A loop cannot keep changing the rank of a variable, nor change it at all if it has a gradient."
+    raise prim.StepFailure("UnimplementedError", message, origin)
+
+
+def _emit_loop(attempt: _Attempt, flag: Value, variables: Things, body: RegionBody) -> Things:
     builder = prim.current()
-    variables = dict(zip(body.parameters, inputs))
-    flag = as_flag(condition.lower(variables)[0], "The condition")
     outputs: Things = dict.fromkeys(body.results, ABSENT) | variables
-    if (known := prim.known(flag)) is not None and not known:
-        return outputs
-    attempt = _converge(_state_with(variables), condition, body)
     builder.nodes += attempt.prelude.nodes
     hoist = Hoister(attempt.trace, computes=True)
     counters = {

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from minigraph.ir import Element, Node, Value, prim, primitives, sizes
+from minigraph.ir import Node, Value, prim, primitives, sizes
 from minigraph.ir.contents import is_concrete
 from minigraph.ops.control.lowered.forms import Handle, Repeated, mentions
 from minigraph.ops.core import Boxed, Lowered, Slot, lowering
+from minigraph.ops.core.guesses import fail_when_reached
 
 Things = dict[int, Lowered]
 """By the position of the owner's output."""
@@ -63,9 +64,8 @@ class Trace:
             try:
                 yield
             except prim.StepFailure as failure:
-                self.failure, builder.origin = failure, failure.origin
-                check = primitives.Check(failure.error, prim.escape(failure.message))
-                builder.add(check, [prim.constant(False, Element.BOOL)])
+                self.failure = failure
+                fail_when_reached(failure)
         builder.origin = origin
         set_slots(before)
 
@@ -75,14 +75,6 @@ class Trace:
 
     def own_values(self) -> set[Value]:
         return {*self.parameters, *(result for node in self.nodes for result in node.results)}
-
-
-def refuse_initializing(before: SlotValues, after: Iterable[tuple[str, object]]) -> None:
-    """Whether a variable has a value is settled when a step is compiled, so it cannot depend on the path taken."""
-    for key, value in after:
-        if value is not None and before.get(key) is None:
-            message = "Cannot initialize {} in a loop, or in only one branch of a cond. Initialize it beforehand."
-            prim.fail(message, key, error="UnimplementedError")
 
 
 _ALWAYS_SAFE = (

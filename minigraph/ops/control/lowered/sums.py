@@ -16,6 +16,8 @@ class Entries(Flow):
     """A few items and their indices. A loop adds them to its running total in place, whatever that total's length."""
 
     entries: tuple[tuple[Size, Lowered], ...]
+    length: Size
+    """Above every index. If that is the length of the array that was read, a loop's total never has to grow."""
 
 
 def as_gradient(flow: Lowered) -> Array:
@@ -30,21 +32,21 @@ def stored(thing: Lowered) -> Lowered:
     return as_gradient(thing) if isinstance(thing, Entries) else thing
 
 
-def add_at(array: Array, index: Size, item: Lowered) -> Array:
-    array = items.extended(array, index + 1)
+def _add_at(array: Array, index: Size, item: Lowered) -> Array:
     return items.put(array, index, stored(item if array.item is None else add(items.get(array, index), item)))
 
 
 def _add_entries(array: Array, more: Entries) -> Array:
+    array = items.extended(array, more.length)
     for index, item in more.entries:
-        array = add_at(array, index, item)
+        array = _add_at(array, index, item)
     return array
 
 
 def add(first: Lowered, second: Lowered) -> Lowered:
     match first, second:
-        case Entries(ours), Entries(theirs):
-            return Entries(ours + theirs)
+        case Entries(ours, length), Entries(theirs, other_length):
+            return Entries(ours + theirs, sizes.maximum(length, other_length))
         case (Array() as array, Entries() as entries) | (Entries() as entries, Array() as array):
             return _add_entries(array, entries)
         case Array(), Array():
