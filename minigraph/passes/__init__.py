@@ -1,5 +1,6 @@
 """The compiler's passes, and the pipeline that a session runs them in."""
 
+from minigraph.passes.accesses import unordered_accesses
 from minigraph.passes.base import GraphPass, Pass, ProgramPass
 from minigraph.passes.graph import GraphOp, Output, StepGraph, splice
 from minigraph.passes.insert_ema import InsertEma
@@ -28,4 +29,5 @@ __all__ = [
     "default_pipeline",
     "reference_pipeline",
     "splice",
+    "unordered_accesses",
 ]

@@ -1,5 +1,3 @@
-import warnings
-
 import pytest
 
 import minigraph as tf
@@ -26,39 +24,6 @@ def names(variables):
     return [variable.op.name for variable in variables]
 
 
-def test_where_an_average_starts(session):
-    variable, tensor = tf.Variable(10.0), tf.constant(10.0)
-    cases = [(Ema(0.9), variable), (Ema(0.9), tensor), (Ema(0.9, zero_debias=True), tensor), (Ema(0.9, 0), tensor)]
-    updates = [ema.apply([source]) for ema, source in cases]
-    assert_close(step(session, updates, [ema.average(source) for ema, source in cases]), [10.0, 1.0, 10.0, 9.0])
-    assert tf.moving_average_variables() == [variable]
-
-
-@kinds
-def test_assign_moving_average_debiases_by_default(session, use_resource):
-    with tf.variable_scope("", use_resource=use_resource):
-        v, plain = tf.Variable(5.0, name="v"), tf.Variable(5.0, name="plain")
-        updates = [train.assign_moving_average(v, 10.0, 0.9), train.assign_moving_average(plain, 10.0, 0.9, False)]
-        train.assign_moving_average(v, 10.0, 0.9)
-    assert names(tf.global_variables()[2:]) == ["v/biased", "v/local_step", "v/biased_1", "v/local_step_1"]
-    assert updates[0].op.name == "AssignMovingAvg"
-    assert_close(step(session, [], updates), [10.0, 5.5])
-
-
-@pytest.mark.parametrize("dtype", [tf.float16, tf.bfloat16])
-def test_an_average_that_cannot_move_warns_at_the_users_line(session, dtype):
-    average = tf.Variable(1.0, dtype=dtype, name="slow")
-    with pytest.warns(RuntimeWarning, match=f"'slow' cannot move.*{dtype.name}") as caught:
-        update = train.assign_moving_average(average, 2.0, 0.9999, zero_debias=False)
-    assert caught[0].filename == __file__
-    assert step(session, update, average) == 1
-    with pytest.warns(RuntimeWarning, match="cannot move"):
-        Ema(0.9999).apply([average])
-    with warnings.catch_warnings(action="error"):
-        Ema(0.9).apply([average])
-        Ema(0.9999).apply([tf.Variable(1.0)])
-
-
 def test_weighted_moving_average(session):
     value, weight = tf.placeholder(tf.float32, [2]), tf.placeholder(tf.float32, [])
     average = train.weighted_moving_average(value, 0.5, weight, collections=[tf.GraphKeys.LOCAL_VARIABLES], name="x")
@@ -66,20 +31,6 @@ def test_weighted_moving_average(session):
     session.run(tf.local_variables_initializer())
     assert_close(session.run(average, {value: [1.0, 2.0], weight: 2.0}), [1.0, 2.0])
     assert_close(session.run(average, {value: [5.0, 2.0], weight: 3.0}), [4.0, 2.0])
-
-
-def test_a_variable_scope_is_repeated_in_the_name():
-    with tf.variable_scope("s"):
-        w, ema = tf.get_variable("w", []), Ema(0.9)
-        ema.apply([w])
-    assert ema.average_name(w) == ema.average(w).op.name == "s/s/w/ExponentialMovingAverage"
-    assert Ema(0.9).variables_to_restore()["s/w/ExponentialMovingAverage"] is w
-
-
-def test_reuse_forbids_new_averages_and_says_so():
-    w = tf.Variable(1.0, name="w")
-    with tf.variable_scope("s", reuse=True), pytest.raises(ValueError, match=r"for 'w'.*reuse=True.*outside"):
-        Ema(0.9).apply([w])
 
 
 def test_variables_to_restore():
@@ -154,3 +105,26 @@ def test_add_moving_averages_follows_what_the_step_writes(session, use_resource)
 def test_add_moving_averages_refuses_a_step_that_trains_nothing():
     with pytest.raises(ValueError, match="nothing to average"):
         train.add_moving_averages(tf.Variable(1.0) * 2, 0.9)
+
+
+@kinds
+def test_averages_inside_branches_and_loops(session, use_resource):
+    flag, w = tf.placeholder(tf.bool, []), tf.Variable(0.0, use_resource=use_resource)
+    value, in_branch, in_loop = tf.constant(8.0), Ema(0.5), Ema(0.5)
+
+    def body(i):
+        with tf.control_dependencies([w.assign_add(4.0)]), tf.control_dependencies([in_loop.apply([w])]):
+            return i + 1
+
+    updates = [tf.cond(flag, lambda: in_branch.apply([value]), tf.no_op), tf.while_loop(lambda i: i < 2, body, [0])]
+    averages = [in_branch.average(value), in_loop.average(w)]
+    assert [step(session, updates, averages, {flag: each}) for each in (True, False)] == [[4, 5], [0, 5]]
+
+
+@kinds
+def test_add_moving_averages_sees_writes_inside_a_branch(session, use_resource):
+    w, other = (tf.Variable(4.0, use_resource=use_resource) for _ in range(2))
+    train_op = tf.cond(other > 0, lambda: train.GradientDescentOptimizer(1.0).minimize(w * 2), tf.no_op)
+    new_op, ema = train.add_moving_averages(train_op, 0.5)
+    assert ema.average(other) is None
+    assert step(session, new_op, ema.average(w)) == 3

@@ -18,15 +18,17 @@ from minigraph.framework import (
     control_dependencies,
     convert_to_tensor,
     dtypes,
+    executing_eagerly_outside_functions,
     get_collection,
     get_default_graph,
     init_scope,
     name_scope,
     nest,
+    replicas,
 )
 from minigraph.framework.defaults import graph_of
 from minigraph.framework.location import user_location
-from minigraph.ops import maths, random, state
+from minigraph.ops import basic, maths, random, state
 from minigraph.ops.core import OPS, constant_value
 from minigraph.ops.training import averages
 
@@ -40,7 +42,18 @@ def assign_moving_average(
 
     `zero_debias` instead keeps an average that starts at zero in `VARIABLE/biased`, counts the updates in
     `VARIABLE/local_step`, and sets `variable` to that average corrected for its start.
+
+    Replicas move a mirrored variable once, toward the mean of their values.
     """
+    replica = replicas.current_replica()
+    if replica is not None and not _is_local_to_replica(variable):
+
+        def once(strategy: Any, values: Any, decays: Any) -> Any:
+            first_decay = strategy.experimental_local_results(decays)[0]
+            mean = strategy.reduce("MEAN", values, axis=None)
+            return assign_moving_average(variable, mean, first_decay, zero_debias, name)
+
+        return replica.merge_call(once, (convert_to_tensor(value, variable.dtype.base_dtype), decay))
     with name_scope(name, "AssignMovingAvg", [variable, value, decay]) as scope:
         rate = convert_to_tensor(1.0 - decay, name="decay")
         _warn_if_stuck(variable.op.name, variable.dtype.base_dtype, rate)
@@ -72,8 +85,22 @@ def weighted_moving_average(
         return divide(average(value * weight, "value_x_weight"), average(weight, "weight"), name=scope.name)
 
 
+def _is_local_to_replica(variable: Any) -> bool:
+    return hasattr(variable, "primary") and variable.synchronization is state.VariableSynchronization.ON_READ
+
+
 def _create_debiasing(average: Any) -> list[Any]:
-    with state.variable_scope(average.op.name) as scope, init_scope(), colocate_with(average):
+    if not average.is_eager:
+        return _new_debiasing(average)
+    # Eager code calls again for each update, and every call must continue the same count.
+    if "_debiasing" not in vars(average):
+        with init_scope():
+            vars(average)["_debiasing"] = _new_debiasing(average)
+    return list(vars(average)["_debiasing"])
+
+
+def _new_debiasing(average: Any) -> list[Any]:
+    with state.variable_scope(average.op.name) as scope, init_scope(), colocate_with(average), replicas.copied_like(average):
         scope.set_partitioner(None)
         taken = set() if scope.reuse else {var.op.name for var in scope.global_variables()}
 
@@ -131,6 +158,11 @@ class ExponentialMovingAverage:
                 raise TypeError(f"Only variables and tensors can be averaged, not {source!r}.")
             if not source.dtype.base_dtype.is_floating:
                 raise TypeError(f"The variables must be half, float, or double: {source.name}")
+            if isinstance(source, Tensor) and executing_eagerly_outside_functions():
+                raise RuntimeError("With eager execution, only variables can be averaged: a tensor lasts for one step.")
+        if (replica := replicas.current_replica()) is not None:
+            merged: Operation = replica.merge_call(_apply_across_replicas, (self, sources))
+            return merged
         with graph_of(sources).as_default():
             # As in TensorFlow, only the op of the call that makes a tensor's average corrects it.
             fresh_tensors = {each for each in sources if isinstance(each, Tensor) and each not in self._averages}
@@ -145,14 +177,18 @@ class ExponentialMovingAverage:
                     _warn_if_stuck(average.op.name, average.dtype.base_dtype, rate)
                     debiasing = _create_debiasing(average) if self._zero_debias and source in fresh_tensors else []
                     updates.append(averages.Average(average, source, debiasing))
-                return averages.mark_updates(rate, updates, scope)
+                if not any(each.average.is_eager or hasattr(each.average, "primary") for each in updates):
+                    return averages.mark_updates(rate, updates, scope)
+                moved = [averages.update_average(each, rate, each.average.dtype, "AssignMovingAvg") for each in updates]
+                return basic.group(moved, name=scope)
 
     def _create_average(self, source: Any) -> Any:
         with init_scope():
             if isinstance(source, Tensor):
                 return slots.create_filled_slot(source, self._name, 0)
             average = slots.create_slot(source, self._name, source.initialized_value())
-        add_to_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, source)
+        if not source.is_eager:
+            add_to_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, source)
         return average
 
     def _rate(self) -> Tensor:
@@ -186,6 +222,24 @@ class ExponentialMovingAverage:
             if var.name not in averaged:
                 by_key.setdefault(var.op.name, var)
         return by_key
+
+
+def _apply_across_replicas(strategy: Any, objects: Any, sources: Sequence[Any]) -> Operation:
+    """Each replica may have made its own object, and its own tensors. They all get the averages of the first."""
+    local = strategy.experimental_local_results
+    first, *others = local(objects)
+    merged = [x if isinstance(x, state.Variable) else strategy.reduce("MEAN", x, axis=None) for x in sources]
+    versions = [[x] if isinstance(x, state.Variable) else local(x) for x in sources]
+    for whole, parts in zip(merged, versions):
+        if parts[0] not in first._averages and whole is not parts[0]:
+            first._averages[parts[0]] = first._create_average(parts[0])
+        if parts[0] in first._averages:
+            first._averages[whole] = first._averages[parts[0]]
+    update: Operation = first.apply(merged)
+    for ema in (first, *others):
+        for whole, parts in zip(merged, versions):
+            ema._averages.update(dict.fromkeys(parts, first._averages[whole]))
+    return update
 
 
 def add_moving_averages(
@@ -229,7 +283,8 @@ def _written_by(ops: Iterable[Operation]) -> set[Tensor]:
             for spec, given in zip(signature.inputs, signature.group(op.inputs, op.attrs)):
                 if spec.takes == "Slot":
                     written.update(map(_storage_behind, nest.flatten(given)))
-        earlier = {*(tensor.op for tensor in op.inputs), *op.control_inputs} - seen
+        results = (tensor for region in op.regions for tensor in region.results.values())
+        earlier = {*(tensor.op for tensor in (*op.inputs, *results)), *op.control_inputs} - seen
         seen |= earlier
         pending += earlier
     return written
