@@ -184,6 +184,7 @@ def test_raw_ops_take_keywords_and_cover_the_declared_ops():
     assert run(tf.raw_ops.AddV2(x=1, y=2)) == 3
     assert "ScatterNdSub" in dir(tf.raw_ops)
     assert not hasattr(tf.raw_ops, "NoSuchOp")
+    assert not hasattr(tf.raw_ops, "_Residual")
     assert str(inspect.signature(tf.raw_ops.CountUpTo)) == "(*, ref, limit, name=None)"
     with pytest.raises(TypeError, match="only takes keyword args"):
         tf.raw_ops.AddV2(1, 2)

@@ -74,6 +74,11 @@ def test_a_variable_made_inside_lives_outside(flag):
         tf.cond(flag, lambda: tf.Variable(tf.zeros([]) + 1), lambda: 0.0)
 
 
+def test_a_placeholder_made_inside_can_be_fed(flag):
+    result = tf.cond(flag, lambda: tf.placeholder(tf.int32, [], "x") + 1, lambda: 0)
+    assert both_ways(result, flag, {"cond/x:0": 2}) == [3, 0]
+
+
 def test_inner_tensors_stay_inside(flag):
     inner = []
     tf.cond(flag, lambda: inner.append(tf.constant(1, name="secret")) or 1, lambda: 2)

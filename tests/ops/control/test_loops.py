@@ -20,7 +20,11 @@ def lowered(fetches, feeds):
         if isinstance(each, tf.passes.GraphPass):
             graph = each(graph)
     types = {tf.passes.Output.of(x): Type(Element.of(x.dtype.numpy_dtype), shape) for x, shape in feeds.items()}
-    return tf.passes.Lower()(graph, tf.passes.StepSignature(types, hints={"n": 3, "t": 4}))
+    stored = {
+        v.op.name: Type(Element.of(v.dtype.base_dtype.numpy_dtype), tuple(v.shape.as_list()))
+        for v in tf.global_variables()
+    }
+    return tf.passes.Lower()(graph, tf.passes.StepSignature(types, stored, hints={"n": 3, "t": 4}))
 
 
 def loops_of(program):
@@ -209,6 +213,17 @@ def test_arrays_and_their_gradients_are_buffers_of_a_fixed_size():
     inner = {node.primitive.name for loop in loops for node in loop.regions[0].walk()}
     assert "update_slice" in inner
     assert inner.isdisjoint({"concat", "pad", "host_call"})
+
+
+@pytest.mark.parametrize("use_resource", [False, True])
+@pytest.mark.parametrize("name", ["GradientDescent", "Adagrad", "Adadelta", "RMSProp", "Ftrl", "ProximalAdagrad"])
+def test_rows_looked_up_in_a_loop_are_updated_without_touching_the_table(name, use_resource):
+    table, ids = tf.Variable(tf.ones([77, 2]), use_resource=use_resource), tf.placeholder(tf.int32, [None])
+    loss = tf.map_fn(lambda i: tf.gather(table, i) ** 2, ids, tf.float32)
+    step = getattr(tf.train, f"{name}Optimizer")(0.1).minimize(loss)
+    nodes = lowered([step], {ids: (sizes.symbol("n"),)}).body.walk()
+    on_tables = {node.primitive.name for node in nodes if any(77 in x.shape for x in (*node.operands, *node.results))}
+    assert on_tables == {"gather", "scatter"}
 
 
 def test_new_sizes_give_right_answers():

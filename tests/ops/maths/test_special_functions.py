@@ -45,3 +45,9 @@ def test_bessel():
     check_gradients(every, [-2.0, 0.3, 1.5], order=2)
     zero = tf.constant(0.0)
     assert run(tf.gradients(tf.math.bessel_i1e(zero), zero)) == [0.5]
+
+
+def test_lgamma_keeps_its_relative_accuracy_near_its_zeros():
+    step, gamma = 2.0**-40, np.euler_gamma
+    found = run_fed(tf.lgamma, np.float64([1 + step, 2 + step]))
+    assert_close(found / step, [-gamma, 1 - gamma])
