@@ -225,6 +225,17 @@ class Argsort:
 Kernel: TypeAlias = Loop | Gemm | Philox | Argsort
 
 
+def arithmetic(kernel: Kernel) -> Size:
+    """How many floating-point operations it does, counting each function as one."""
+    if isinstance(kernel, Gemm):
+        return 2 * kernel.product_size * sizes.product(kernel.depth)
+    if not isinstance(kernel, Loop):
+        return 0
+    applied = sum(isinstance(each, Apply) and each.element.is_float for each in kernel.instructions)
+    combined = sum(bool(store.combine) and kernel.instructions[store.value].element.is_float for store in kernel.stores)
+    return sizes.product(kernel.shape) * (applied + combined)
+
+
 def may_overwrite(kernel: Kernel, operand: int, result: int) -> bool:
     """Whether two buffers of one element size may be the same memory: each element is read before it is written."""
     return isinstance(kernel, Loop | Gemm) and kernel.may_overwrite(operand, result)

@@ -38,9 +38,8 @@ class Element(enum.StrEnum):
     def numpy(self) -> np.dtype[Any]:
         if self is Element.BF16:
             return np.dtype(ml_dtypes.bfloat16)
-        if self in (Element.BOOL, Element.OBJECT):
-            return np.dtype(self.value)
-        dtype: np.dtype[Any] = np.dtype(f"{self.value[0]}{int(self.value[1:]) // 8}")
+        is_named = self in (Element.BOOL, Element.OBJECT)
+        dtype: np.dtype[Any] = np.dtype(self.value if is_named else f"{self.value[0]}{int(self.value[1:]) // 8}")
         return dtype
 
     @cached_property

@@ -91,7 +91,23 @@ class Repeat:
     body: tuple[Action, ...]
 
 
-Action: TypeAlias = Run | Move | Reserve | LoadSize | SetSizes | FailUnless | CallHost | Branch | Repeat
+@dataclass(frozen=True)
+class StartClock:
+    pass
+
+
+@dataclass(frozen=True)
+class StopClock:
+    """Updates a row of an int64 table: calls, the first one's start, and the sums of nanoseconds and of `amounts`."""
+
+    table: Place
+    row: int
+    amounts: Shape
+
+
+Action: TypeAlias = (
+    StartClock | StopClock | Run | Move | Reserve | LoadSize | SetSizes | FailUnless | CallHost | Branch | Repeat
+)
 
 
 @dataclass(frozen=True)

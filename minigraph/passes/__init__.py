@@ -2,16 +2,22 @@
 
 from minigraph.passes.accesses import unordered_accesses
 from minigraph.passes.base import GraphPass, Pass, ProgramPass
+from minigraph.passes.emit import Emit
+from minigraph.passes.fuse import Fuse
 from minigraph.passes.graph import GraphOp, Output, StepGraph, splice
 from minigraph.passes.insert_ema import InsertEma
 from minigraph.passes.lower import Lower, StepSignature
+from minigraph.passes.memory import PlanMemory
 from minigraph.passes.name import Name
 from minigraph.passes.order import Order
 from minigraph.passes.pipeline import Pipeline, default_pipeline, reference_pipeline
 from minigraph.passes.place import Place
 from minigraph.passes.prune import Prune
+from minigraph.passes.simplify import Simplify
 
 __all__ = [
+    "Emit",
+    "Fuse",
     "GraphOp",
     "GraphPass",
     "InsertEma",
@@ -22,8 +28,10 @@ __all__ = [
     "Pass",
     "Pipeline",
     "Place",
+    "PlanMemory",
     "ProgramPass",
     "Prune",
+    "Simplify",
     "StepGraph",
     "StepSignature",
     "default_pipeline",

@@ -11,10 +11,12 @@ import numpy as np
 from minigraph.ir import Block, Element, Node, Port, Program, Type, Value, sizes
 from minigraph.ir import primitives as p
 from minigraph.ir.core import Guard
+from minigraph.ir.printer import kernel_heading
 from minigraph.ir.rewriting import symbols_in_use
 from minigraph.passes.base import Pass
 from minigraph.passes.memory import PlanMemory
 from minigraph_kernels import schedule as s
+from minigraph_kernels.descriptions import Loop, arithmetic
 from minigraph_kernels.schedule import Action, Place
 
 
@@ -33,6 +35,17 @@ class HostSite(NamedTuple):
     operands: tuple[Type, ...]
 
 
+class Probe(NamedTuple):
+    """Something that a traced step times."""
+
+    what: str
+    origin: tuple[str, ...]
+
+
+_READINGS = 5
+"""Calls, first start, nanoseconds, floating-point operations and bytes."""
+
+
 @dataclass(frozen=True)
 class StepInterface:
     """All that a session must know to use a step's code, so that a cached step needs no program."""
@@ -48,6 +61,7 @@ class StepInterface:
     strings: tuple[bytes, ...]
     """Those in its constants, by handle."""
     cell_count: int
+    probes: tuple[Probe, ...]
 
 
 def is_passed(port: Port, type: Type) -> bool:
@@ -57,15 +71,22 @@ def is_passed(port: Port, type: Type) -> bool:
 
 @dataclass(frozen=True)
 class Emit(Pass):
-    """Turns a program into the schedule that a back end generates code from."""
+    """Turns a program into the schedule that a back end generates code from.
+
+    With `traced`, the step times each kernel, copy and host call, and returns the readings as one more fetch.
+    """
 
     name = "emit"
+    traced: bool = False
+
+    def planned(self, program: Program) -> Program:
+        """With a kernel for each primitive and a place for each value, if no earlier pass saw to that."""
+        values = [*program.body.parameters, *(result for node in program.body.walk() for result in node.results)]
+        is_planned = any(values) and all(value.place for value in values)
+        return program if is_planned else PlanMemory(reuse=False)(program)
 
     def __call__(self, program: Program) -> tuple[s.Schedule, StepInterface]:
-        values = (*program.body.parameters, *(result for node in program.body.walk() for result in node.results))
-        if not all(value.place for value in values):
-            program = PlanMemory(reuse=False)(program)
-        return _Scheduler(program).run()
+        return _Scheduler(self.planned(program), self.traced).run()
 
 
 def _place(value: Value) -> Place:
@@ -74,8 +95,10 @@ def _place(value: Value) -> Place:
 
 
 class _Scheduler:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, traced: bool) -> None:
         self.program = program
+        self.readings = Place("output", len(program.outputs)) if traced else None
+        self.probes: list[Probe] = []
         self.failures: dict[Failure, int] = {}
         self.host_sites: list[HostSite] = []
         self.strings: dict[bytes, int] = {b"": 0}
@@ -84,6 +107,13 @@ class _Scheduler:
     def run(self) -> tuple[s.Schedule, StepInterface]:
         program, body = self.program, self.program.body
         actions = self._actions(body)
+        outputs = list(zip(program.outputs, body.results))
+        if self.readings:
+            table = Value(Type(Element.I64, (len(self.probes), _READINGS)))
+            table.place, zeros = self.readings, Place("constant", max(self.constants, default=-1) + 1)
+            self.constants[zeros.position] = bytes(8 * _READINGS * len(self.probes))
+            actions = (s.Move(self.readings, zeros, table.type.bytes), *actions)
+            outputs.append((Port("fetch", "readings"), table))
         computed = [result for node in body.walk() for result in node.results]
         in_arena = [(value.type.bytes, value) for value in computed if _place(value).space == "arena"]
         ends = [_place(value).position + count for count, value in in_arena if isinstance(count, int)]
@@ -104,21 +134,22 @@ class _Scheduler:
             actions,
             tuple(
                 s.Result(position, value.element, value.shape, _place(value), self._exhausted(value))
-                for position, (port, value) in enumerate(zip(program.outputs, body.results))
+                for position, (port, value) in enumerate(outputs)
                 if port.kind != "update"
             ),
         )
         interface = StepInterface(
             program.inputs,
             tuple(value.type for value in body.parameters),
-            program.outputs,
-            tuple(value.type for value in body.results),
+            tuple(port for port, _ in outputs),
+            tuple(value.type for _, value in outputs),
             program.guards,
             symbols,
             tuple(self.failures),
             tuple(self.host_sites),
             tuple(self.strings),
             1 + max((_place(value).position for value in computed if _place(value).space == "cell"), default=-1),
+            tuple(self.probes),
         )
         return schedule, interface
 
@@ -131,7 +162,25 @@ class _Scheduler:
         return self._failure("ResourceExhaustedError", f"OOM when allocating {what}", origin)
 
     def _actions(self, block: Block, *last: Action) -> tuple[Action, ...]:
-        return (*(action for node in block.nodes for action in self._node(node)), *last)
+        return (*(action for node in block.nodes for action in self._timed(node)), *last)
+
+    def _timed(self, node: Node) -> Iterator[Action]:
+        primitive = node.primitive
+        if not (self.readings and isinstance(primitive, p.Launch | p.Copy | p.HostCall)):
+            yield from self._node(node)
+            return
+        kernel = primitive.kernel if isinstance(primitive, p.Launch) else None
+        byte_count = sizes.total(value.type.bytes for value in (*node.operands, *node.results))
+        # A loop may touch only a corner of a buffer.
+        if isinstance(kernel, Loop):
+            reach = sizes.product(kernel.shape)
+            unread = {operand for _, operand in primitive.bases} if isinstance(primitive, p.Launch) else ()
+            touched = [value for i, value in enumerate((*node.operands, *node.results)) if i not in unread]
+            byte_count = sizes.total(sizes.minimum(value.size, reach) * value.element.bytes for value in touched)
+        yield s.StartClock()
+        yield from self._node(node)
+        yield s.StopClock(self.readings, len(self.probes), (arithmetic(kernel) if kernel else 0, byte_count))
+        self.probes.append(Probe(kernel_heading(kernel) if kernel else primitive.name, node.origin))
 
     def _reserve(self, node: Node) -> Iterator[Action]:
         held = {_place(operand) for operand in node.operands}

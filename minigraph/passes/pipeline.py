@@ -6,15 +6,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from minigraph.passes.base import GraphPass, Pass, ProgramPass
+from minigraph.passes.emit import Emit
+from minigraph.passes.fuse import Fuse
 from minigraph.passes.insert_ema import InsertEma
 from minigraph.passes.lower import Lower
+from minigraph.passes.memory import PlanMemory
 from minigraph.passes.name import Name
 from minigraph.passes.order import Order
 from minigraph.passes.place import Place
 from minigraph.passes.prune import Prune
+from minigraph.passes.simplify import Simplify
 
-_STAGES = (GraphPass, Lower, ProgramPass)
-_DEFAULT: tuple[Pass, ...] = (Prune(), InsertEma(), Place(), Name(), Order(), Lower())
+_STAGES = (GraphPass, Lower, ProgramPass, Emit)
+_DEFAULT = (Prune(), InsertEma(), Place(), Name(), Order(), Lower(), Simplify(), Fuse(), PlanMemory(), Emit())
 
 
 @dataclass(frozen=True, init=False)

@@ -31,6 +31,12 @@ class Request:
         fetches = sorted(set(self.fetches), key=lambda fetch: fetch.name)
         return tuple(fetches), tuple(sorted({feed.tensor for feed in self.feeds}, key=lambda tensor: tensor.name))
 
+    def layout(self) -> list[int | None]:
+        """For each fetch, which of the step's results it is."""
+        tensors = [fetch for fetch in self.canonical()[0] if isinstance(fetch, Tensor)]
+        positions: dict[object, int] = {tensor: position for position, tensor in enumerate(tensors)}
+        return [positions.get(fetch) for fetch in self.fetches]
+
     def convert(self, values: Iterable[Any]) -> list[Any]:
         return [feed.convert(value) for feed, value in zip(self.feeds, values)]
 
@@ -42,9 +48,7 @@ class Call:
         """Runs the step that was last needed, if the values suit it."""
         self.step: Step | None = None
         self._on_quick = on_quick
-        tensors = [fetch for fetch in request.canonical()[0] if isinstance(fetch, Tensor)]
-        positions: dict[object, int] = {tensor: position for position, tensor in enumerate(tensors)}
-        self._layout = [positions.get(fetch) for fetch in request.fetches]
+        self._layout = request.layout()
 
     def forget_step(self) -> None:
         self.quick, self.step = decline, None

@@ -2,19 +2,30 @@
 
 from __future__ import annotations
 
+import dataclasses
+import functools
 from collections.abc import Iterator
 
-from minigraph.passes import GraphPass, Lower, Pipeline, StepGraph, StepSignature
+from minigraph.ir import Program, verify
+from minigraph.passes import Emit, GraphPass, Lower, Pipeline, ProgramPass, StepGraph, StepSignature
+from minigraph.runtime.native import NativeStep, Workspaces
+from minigraph.runtime.step_cache import CacheEntry, CompiledStep
 from minigraph.runtime.steps import EvaluatedStep, Step
 from minigraph.runtime.storage import Storage
 
 
 class Compiler:
-    def __init__(self, pipeline: Pipeline, storage: Storage, threads: int) -> None:
-        self.pipeline, self.storage = pipeline, storage
-        self.emits = False
+    def __init__(self, pipeline: Pipeline, storage: Storage, workspaces: Workspaces) -> None:
+        self.pipeline, self.storage, self.workspaces = pipeline, storage, workspaces
+        self.emit = next((each for each in pipeline if isinstance(each, Emit)), None)
+        self.emits = self.emit is not None
         self.count = 0
-        self.quick_workspace = None
+
+    @functools.cached_property
+    def tracing(self) -> Compiler:
+        """A compiler of the same steps with clocks in them."""
+        passes = (dataclasses.replace(each, traced=True) if isinstance(each, Emit) else each for each in self.pipeline)
+        return Compiler(Pipeline(passes), self.storage, self.workspaces)
 
     def graph_stages(self, graph: StepGraph) -> Iterator[tuple[str, StepGraph]]:
         for each in self.pipeline:
@@ -22,5 +33,40 @@ class Compiler:
                 graph = each(graph)
                 yield each.name, graph
 
+    def program_stages(
+        self, graph: StepGraph, signature: StepSignature, compiled: bool
+    ) -> Iterator[tuple[str, Program]]:
+        """A step that is not worth compiling is not worth optimizing either."""
+        lower = next(each for each in self.pipeline if isinstance(each, Lower))
+        program = lower(graph, signature)
+        yield lower.name, program
+        for each in self.pipeline if compiled or not self.emits else ():
+            if isinstance(each, ProgramPass):
+                program = each(program)
+                # Native code trusts the program, so a mistake in somebody's pass must not get that far.
+                if not type(each).__module__.startswith("minigraph."):
+                    verify(program)
+                yield each.name, program
+
+    def _program(self, graph: StepGraph, signature: StepSignature, compiled: bool) -> Program:
+        for _, program in self.program_stages(graph, signature, compiled):
+            last = program
+        return last
+
     def build(self, graph: StepGraph, signature: StepSignature, compiled: bool) -> Step:
-        return EvaluatedStep(graph, self.storage, Lower()(graph, signature))
+        if not compiled:
+            return EvaluatedStep(graph, self.storage, self._program(graph, signature, compiled))
+        entry = CacheEntry(graph, signature, self.pipeline)
+        step = entry.load()
+        if step is None:
+            step = self._compile(self._program(graph, signature, compiled))
+            entry.store(step)
+        self.count += 1
+        return NativeStep(graph, self.storage, self.workspaces, *step)
+
+    def _compile(self, program: Program) -> CompiledStep:
+        from minigraph_kernels.cpu.entry import compile_step
+
+        assert self.emit
+        schedule, interface = self.emit(program)
+        return CompiledStep(interface, compile_step(schedule))

@@ -57,11 +57,13 @@ def _cpu_names(count: int) -> tuple[str, ...]:
     return tuple(f"/job:localhost/replica:0/task:0/device:CPU:{index}" for index in range(count))
 
 
-def check_run_options(options: Any, run_metadata: Any) -> None:
+def wants_trace(options: Any, run_metadata: Any) -> bool:
+    """Checks the last two arguments of `Session.run`."""
     if run_metadata is not None:
         _expect_message(run_metadata, "RunMetadata", "run_metadata")
     if options is not None:
         _expect_message(options, "RunOptions", "options")
-        for field in ("trace_level", "timeout_in_ms", "output_partition_graphs"):
+        for field in ("timeout_in_ms", "output_partition_graphs"):
             if getattr(options, field):
                 _refuse(f"RunOptions.{field}")
+    return options is not None and run_metadata is not None and bool(options.trace_level)

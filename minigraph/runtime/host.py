@@ -73,6 +73,10 @@ class Host:
             raise _mismatch(op, f"{op.type} returned {len(results)} values, but {len(op.outputs)} were expected.")
         return results
 
+    def wrong_shape(self, call: HostCall, position: int, shape: Sequence[int], expected: Sequence[int]) -> StepFailure:
+        op = self._graph.find(call.target)
+        return _mismatch(op, f"Value {position} returned by {op.type} has shape {shape}, but must have {expected}.")
+
 
 def _mismatch(op: GraphOp, message: str) -> StepFailure:
     return StepFailure("InvalidArgumentError", message, op.origin or (op.name,))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from minigraph.ir import Element, Type, Value, prim
+from minigraph.ir import Element, Program, Type, Value, prim
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import OPS, State
 from minigraph.ops.core.declaration import HostOpDef
@@ -159,6 +159,15 @@ class Plan:
             family.history.append(shapes)
             family.versions = [*family.versions[1 - _MOST_VERSIONS :], (Coverage(general, step.guards), step)]
             return step
+
+    def program_stages(self, feeds: Mapping[str, Array]) -> list[tuple[str, Program]]:
+        """The program after each pass, as a step built now for these feeds would have it."""
+        with self._lock:
+            while True:
+                try:
+                    return list(self._compiler.program_stages(self.graph, self.signature(feeds), self.is_compiled))
+                except prim.NotStaticError as error:
+                    self.make_constant(error)
 
     def make_constant(self, error: prim.NotStaticError) -> None:
         """From now on, compiles in an axis or a rank: by guessing it, or through the feeds that it depends on."""

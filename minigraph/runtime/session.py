@@ -15,11 +15,14 @@ from minigraph.framework.defaults import default_session, get_default_graph
 from minigraph.framework.graph import Graph
 from minigraph.ir.prim import StepFailure
 from minigraph.passes import Pass, Pipeline, StepGraph, default_pipeline
+from minigraph.runtime import tracing
 from minigraph.runtime.calls import Call, Request
 from minigraph.runtime.compiler import Compiler
-from minigraph.runtime.config import check_run_options, read_config
+from minigraph.runtime.config import read_config, wants_trace
+from minigraph.runtime.explanation import Explanation
 from minigraph.runtime.feeds import flatten_feeds, is_simple_key
 from minigraph.runtime.fetches import flatten_fetches, is_single, rebuild
+from minigraph.runtime.native import NativeStep, Workspaces
 from minigraph.runtime.plan import Plan
 from minigraph.runtime.storage import Storage
 
@@ -55,8 +58,8 @@ class Session:
         self._quick_calls: weakref.WeakSet[Call] = weakref.WeakSet()
         self._storage = Storage(_forgetter(self._quick_calls))
         pipeline = default_pipeline() if passes is None else Pipeline(passes)
-        self._compiler = Compiler(pipeline, self._storage, self._settings.threads)
-        self._workspace = self._compiler.quick_workspace
+        self._compiler = Compiler(pipeline, self._storage, Workspaces(self._storage, self._settings.threads))
+        self._workspace = self._compiler.workspaces.quick.words
         self._calls: dict[Hashable, Call] = {}
         self._plans: dict[Hashable, Plan] = {}
         self._lock = threading.RLock()
@@ -97,38 +100,57 @@ class Session:
         except (KeyError, TypeError):
             call = None
         if call is None or options is not None or run_metadata is not None:
-            check_run_options(options, run_metadata)
-            return self._run_any(fetches, feeds)
-        results = call.quick(self._workspace, *feeds.values())
-        if results.__class__ is not list:
-            results = self._finish(call, feeds.values(), results)
+            return self._run_any(fetches, feeds, run_metadata if wants_trace(options, run_metadata) else None)
+        try:
+            results = call.quick(self._workspace, *feeds.values())
+        except StepFailure as failure:
+            raise self._public_error(failure) from None
+        if results is None:
+            results = self._finish(call, feeds.values())
         return results if is_list else results[0]
 
-    def _run_any(self, fetches: Any, feeds: Any) -> Any:
-        if not isinstance(feeds, Mapping) and feeds:
-            raise TypeError(f"feed_dict must be a dictionary, but got {type(feeds)}")
-        feeds = feeds or _NO_FEEDS
-        if not all(map(is_simple_key, feeds)):
-            feeds = dict(flatten_feeds(feeds.items()))
-        flat = flatten_fetches(fetches)
+    def _run_any(self, fetches: Any, feeds: Any, run_metadata: Any) -> Any:
+        flat, feeds = flatten_fetches(fetches), _flat_feeds(feeds)
+        if run_metadata is not None:
+            return rebuild(fetches, iter(self._run_traced(flat, feeds, run_metadata)))
         key = (fetches, *feeds) if is_single(fetches) else (*flat, None, *feeds)
         call = self._calls.get(key) if all(isinstance(fetch, Hashable) for fetch in flat) else None
         if call is None:
             call = self._prepare(key, flat, feeds)
-        return rebuild(fetches, iter(self._finish(call, feeds.values(), None)))
+        return rebuild(fetches, iter(self._finish(call, feeds.values())))
 
-    def _finish(self, call: Call, values: Iterable[Any], outcome: Any) -> list[Any]:
-        """Carries on where a quick run declined or failed."""
+    def _run_traced(self, fetches: Iterable[Any], feeds: Mapping[Any, Any], run_metadata: Any) -> list[Any]:
+        request = self._request(fetches, feeds)
+        with self._lock:
+            plan = self._plan(request, self._compiler.tracing)
+        with self._public_errors():
+            step, results = plan.run(dict(zip(request.feed_names, request.convert(feeds.values()))))
+        if isinstance(step, NativeStep):
+            tracing.record(run_metadata, self._settings.devices[0], step.interface.probes, results[-1])
+        return [None if position is None else results[position] for position in request.layout()]
+
+    def explain(self, fetches: Any, feed_dict: Any = None) -> Explanation:
+        """What `run` would compile now for these arguments: the step after each pass, its kernels and its host calls.
+
+        It runs nothing. The variables that the step reads must be initialized.
+        """
+        feeds = _flat_feeds(feed_dict)
+        request = self._request(flatten_fetches(fetches), feeds)
+        arrays = dict(zip(request.feed_names, request.convert(feeds.values())))
+        with self._lock, self._public_errors():
+            plan = self._plan(request, self._compiler)
+            graphs, programs = self._compiler.graph_stages(self._step_graph(request)), plan.program_stages(arrays)
+            return Explanation.of([*graphs, *programs], self._compiler.emit if plan.is_compiled else None)
+
+    def _finish(self, call: Call, values: Iterable[Any]) -> list[Any]:
+        """Carries on where a quick run declined."""
+        arrays = call.request.convert(values)
         try:
-            if outcome is None:
-                arrays = call.request.convert(values)
-                outcome = call.quick(self._workspace, *arrays)
-                if outcome is None:
-                    self._check_open()
-                    return call.run(arrays)
-            if isinstance(outcome, list):
-                return outcome
-            raise outcome()
+            results = call.quick(self._workspace, *arrays)
+            if results is None:
+                self._check_open()
+                return call.run(arrays)
+            return results
         except StepFailure as failure:
             raise self._public_error(failure) from failure.__cause__
 
@@ -145,7 +167,7 @@ class Session:
     def _prepare(self, key: Hashable, fetches: Iterable[Any], keys: Iterable[Any]) -> Call:
         request = self._request(fetches, keys)
         with self._lock:
-            call = Call(request, self._plan(request), self._quick_calls.add)
+            call = Call(request, self._plan(request, self._compiler), self._quick_calls.add)
             if len(self._calls) >= _MOST_CALLS:
                 self._calls = {}
             self._calls[key] = call
@@ -155,14 +177,14 @@ class Session:
         graph = StepGraph.of(self._graph, *request.canonical())
         return graph.replace(devices=self._settings.devices, allow_soft_placement=self._settings.allow_soft_placement)
 
-    def _plan(self, request: Request) -> Plan:
-        key = request.canonical()
+    def _plan(self, request: Request, compiler: Compiler) -> Plan:
+        key = (compiler, *request.canonical())
         if key not in self._plans:
             with self._public_errors():
                 *_, (_, graph) = self._compiler.graph_stages(self._step_graph(request))
             if self._settings.log_device_placement:
                 sys.stderr.writelines(f"{op.name}: ({op.type}): {op.device}\n" for op in graph.ops.values())
-            self._plans[key] = plan = Plan(self._compiler, graph)
+            self._plans[key] = plan = Plan(compiler, graph)
             self._evict(plan.is_compiled)
         return self._plans[key]
 
@@ -213,6 +235,8 @@ class Session:
             self._closed = True
             self._calls, self._plans = {}, {}
             self._storage.clear()
+            self._compiler.workspaces.release()
+            self._workspace = self._compiler.workspaces.quick.words
 
     def _become_default(self, graph_too: bool) -> None:
         self._scopes = contextlib.ExitStack()
@@ -236,6 +260,13 @@ class Session:
     def __exit__(self, *exception: object) -> None:
         self._stop_being_default()
         self.close()
+
+
+def _flat_feeds(feeds: Any) -> Mapping[Any, Any]:
+    if not isinstance(feeds, Mapping) and feeds:
+        raise TypeError(f"feed_dict must be a dictionary, but got {type(feeds)}")
+    feeds = feeds or _NO_FEEDS
+    return feeds if all(map(is_simple_key, feeds)) else dict(flatten_feeds(feeds.items()))
 
 
 def _forgetter(calls: weakref.WeakSet[Call]) -> Callable[[], None]:

@@ -14,9 +14,8 @@ from minigraph.passes import StepGraph
 from minigraph.runtime.host import Host, unboxed
 from minigraph.runtime.storage import Claim, Storage
 
-Quick: TypeAlias = Callable[..., Any]
-"""Takes a workspace and the fed values. Gives the list of results, None to decline, or a function that
-makes the exception for a failure."""
+Quick: TypeAlias = Callable[..., list[Any] | None]
+"""Takes a workspace and the fed values. Gives the list of results, or None to decline. Raises `StepFailure`."""
 
 
 class Step:

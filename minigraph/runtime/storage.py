@@ -7,6 +7,7 @@ import threading
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +52,8 @@ class Storage:
         """Grows whenever an array appears or moves."""
         self.busy = np.zeros(1, np.int64)
         """Nonzero while there are claims. A step that holds the GIL throughout needs no claim if this is zero."""
+        self.bindings: weakref.WeakKeyDictionary[object, Callable[..., Any]] = weakref.WeakKeyDictionary()
+        """For each step, a function that holds the addresses of arrays. They all go when an array moves."""
         self._on_move = on_move
         self._reset_claims()
         _ALL.add(self)
@@ -79,6 +82,7 @@ class Storage:
 
     def _moved(self) -> None:
         self.layout += 1
+        self.bindings = weakref.WeakKeyDictionary()
         self._on_move()
 
     def acquire(self, claim: Claim) -> None:

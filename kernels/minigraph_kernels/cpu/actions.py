@@ -26,6 +26,8 @@ from minigraph_kernels.schedule import (
     Reserve,
     Run,
     SetSizes,
+    StartClock,
+    StopClock,
 )
 from minigraph_kernels.sizes import Size
 
@@ -125,6 +127,18 @@ class ScheduleEmitter:
                 f.enter(after)
             case Repeat():
                 self._repeat(frame, action)
+            case StartClock():
+                frame.set(FrameWord.CLOCK, f.call("i64", self.support.clock))
+            case StopClock():
+                self._stop_clock(frame, action)
+
+    def _stop_clock(self, frame: Frame, action: StopClock) -> None:
+        f, start = frame.f, frame.get(FrameWord.CLOCK, "i64")
+        elapsed = f.sub(f.call("i64", self.support.clock), start)
+        row = f.offset(frame.address(action.table), "i64", action.row * (3 + len(action.amounts)))
+        first = f.select(f.compare("eq", f.load(row, "i64"), 0), start, 0)
+        for column, amount in enumerate([1, first, elapsed, *map(frame.size, action.amounts)]):
+            f.store(f.add(f.load(row, "i64", column), amount), row, column)
 
     @staticmethod
     def _fill(f: Function, args: Reg, words: Sequence[Index]) -> None:

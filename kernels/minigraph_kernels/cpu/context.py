@@ -17,7 +17,13 @@ def size_value(f: Function, size: Size, symbol: Callable[[str], Index]) -> Index
         if isinstance(atom, str):
             return symbol(atom)
         left, right = size_value(f, atom.left, symbol), size_value(f, atom.right, symbol)
-        return f.max(left, right) if atom.function == "max" else _floor_divide(f, i64(left), i64(right))
+        if atom.function == "max":
+            return f.max(left, right)
+        if isinstance(right, int) and right > 0:
+            # A shift that is all sign bits flips a negative number to one that rounds the right way, and back.
+            sign = f.binary("ashr", i64(left), 63)
+            return f.binary("xor", f.binary("udiv", f.binary("xor", i64(left), sign), right), sign)
+        return _floor_divide(f, i64(left), i64(right))
 
     total: Index = 0
     for atoms, coefficient in sizes.terms(size):

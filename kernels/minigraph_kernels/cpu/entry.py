@@ -7,14 +7,14 @@ compiled for, or it must not run without Python's guard. It reads the layout of 
 from __future__ import annotations
 
 from minigraph_kernels import sizes
-from minigraph_kernels.cpu import abi
+from minigraph_kernels.cpu import abi, jit
 from minigraph_kernels.cpu.abi import BindingWord, WorkspaceWord
 from minigraph_kernels.cpu.actions import ScheduleEmitter
 from minigraph_kernels.cpu.context import CYCLE
 from minigraph_kernels.cpu.frame import FAILURE, SUCCESS, Frame, FrameLayout, FrameWord, every_action
 from minigraph_kernels.cpu.llvm import NULL, Function, Module, Reg, constant, i64
 from minigraph_kernels.cpu.support import call_with_record
-from minigraph_kernels.cpu.target import Target, flush_denormals, restore_float_mode
+from minigraph_kernels.cpu.target import Target, flush_denormals, host_target, restore_float_mode
 from minigraph_kernels.schedule import Argument, CallHost, Place, Repeat, Result, Schedule
 from minigraph_kernels.sizes import Size
 
@@ -26,6 +26,12 @@ _CONTIGUOUS_AND_ALIGNED = 0x101
 
 _LONG_WORK = 1_500_000 * CYCLE
 """Beside a busy Python thread, getting the GIL back takes milliseconds, so shorter steps keep it."""
+
+
+def compile_step(schedule: Schedule, target: Target | None = None) -> bytes:
+    """The object code of a whole step, by default for this processor."""
+    target = target or host_target()
+    return jit.compile_object(emit_step(schedule, target), target)
 
 
 def emit_step(schedule: Schedule, target: Target) -> str:

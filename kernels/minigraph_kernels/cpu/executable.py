@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import math
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn
@@ -45,7 +46,14 @@ def _numpy_functions() -> dict[str, int]:
     return {abi.NEW_ARRAY: table[_NEW_ARRAY_SLOT], abi.NEW_SCALAR: table[_NEW_SCALAR_SLOT]}
 
 
-def _free_cells(tables: list[npt.NDArray[np.int64]]) -> None:
+def array_at(address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> npt.NDArray[Any]:
+    """A view of a running step's memory, which must not outlive the callback that was given the address."""
+    byte_count = math.prod(shape) * dtype.itemsize
+    memory = memoryview((ctypes.c_char * byte_count).from_address(address)) if byte_count else None
+    return np.ndarray(shape, dtype, memory)
+
+
+def _free_cells(tables: list[npt.NDArray[np.int64]], *_: object) -> None:
     for pointer in tables[0][:, 0]:
         _free(int(pointer))
 
@@ -63,14 +71,13 @@ class Workspace:
         self.words[WorkspaceWord.IS_GUARDED] = busy is None
         self._tables = [np.zeros((0, 2), np.int64)]
         self._threads = 0
-        # A daemon thread may still be running a step when the interpreter exits.
-        weakref.finalize(self, _free_cells, self._tables).atexit = False
+        # All that the words point to lives as long as they do. At exit, a daemon thread may still be using it.
+        weakref.finalize(self.words, _free_cells, self._tables, self._busy).atexit = False
 
     def prepare(self, cell_count: int, threads: int) -> None:
+        pool.ensure_threads(threads)
         if threads != self._threads:
-            if threads > 1:
-                pool.ensure_threads(threads)
-                self.words[WorkspaceWord.FORK] = pool.fork_address()
+            self.words[WorkspaceWord.FORK] = pool.fork_address() if threads > 1 else 0
             self.words[WorkspaceWord.THREADS] = self._threads = threads
         if len(self._tables[0]) <= cell_count:
             # Another thread's call may come between any two lines here, and must find the table as it left it.

@@ -23,6 +23,7 @@ class FrameWord(enum.IntEnum):
     FLOAT_MODE = 4
     """The caller's, which Python must get back whenever it runs."""
     WORK_SINCE_POLL = 5
+    CLOCK = 6
 
 
 def every_action(actions: Sequence[Action]) -> Iterator[Action]:

@@ -43,6 +43,7 @@ class Reg(NamedTuple):
 Index: TypeAlias = int | Reg
 """An `i64`. Arithmetic on indices folds Python integers, which is how static shapes reach the code."""
 
+_PAGE = 4096
 NULL = Reg("ptr", 1, "null")
 _BYTES = {"i1": 1, "i8": 1, "i16": 2, "i32": 4, "i64": 8, "i128": 16, "half": 2, "float": 4, "double": 8, "ptr": 8}
 
@@ -201,6 +202,10 @@ class Function:
     def stack(self, scalar: str, count: int) -> Reg:
         name = f"%v{self._fresh()}"
         self._allocations.append(f"{name} = alloca {scalar}, i64 {count}, align 64")
+        if count * _BYTES[scalar] >= _PAGE:
+            # Using the frame at once keeps its set-up at the entry. Where LLVM sinks that past an early return, its
+            # loop that probes the pages overwrites a live register.
+            self._allocations.append(f"store volatile i8 0, ptr {name}")
         return Reg("ptr", 1, name)
 
     def copy(self, destination: Reg, source: Reg, byte_count: Index) -> None:

@@ -153,6 +153,10 @@ class HostOpDef(OpDef[Result]):
         self.blocks = blocks
         self._result_types: Body | None = None
 
+    @property
+    def has_result_types(self) -> bool:
+        return self._result_types is not None
+
     def result_types(self, rule: Callable[..., Sequence[Type]]) -> Callable[..., Sequence[Type]]:
         """Decorates a rule that gives the results' types from the body's arguments, with values for arrays."""
         self._result_types = rule

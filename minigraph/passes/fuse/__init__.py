@@ -50,7 +50,7 @@ class _Fusion:
         link_needs(tasks)
         link_overwrites(tasks, overwrites | inliner.bases, overwrites.keys() if is_step else ())
         if self.combines:
-            tasks = Merger(tasks, overwrites).run()
+            tasks = Merger(tasks, overwrites, inliner.bases).run()
         return FusedBlock(block.parameters, schedule(tasks), results)
 
     def _region(self, node: Node, region: Block, outer: ChainMap[Value, Expression]) -> FusedBlock:

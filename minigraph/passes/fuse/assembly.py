@@ -52,7 +52,13 @@ def _describe(
         return Load(node.element, number(node.buffer), node.at, *operands) if node.buffer else Position(node.at)
 
     stores = [
-        Store(stored_as[write.buffer], write.at, add(write.value), write.combine, write.shift and add(write.shift))
+        Store(
+            stored_as[write.buffer],
+            write.at,
+            add(write.value),
+            write.combine,
+            add(write.shift) if write.shift else None,
+        )
         for write in kept
     ]
     return Loop(nest.shape, tuple(instructions), tuple(stores), nest.reduced, nest.ordered, _parts(nest))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from minigraph.ir import Value
 from minigraph.ir import primitives as p
@@ -44,12 +44,15 @@ def link_needs(tasks: Sequence[Task]) -> None:
             link(other, task)
 
 
-def link_overwrites(tasks: Sequence[Task], overwrites: Mapping[Value, Value], after_effects: bool) -> None:
-    """Delays the writer of each new value, where the data allows, until it can take the place of the old one."""
+def link_overwrites(tasks: Sequence[Task], overwrites: Mapping[Value, Value], after_effects: Collection[Value]) -> None:
+    """Delays the writer of each new value, where the data allows, until it can take the place of the old one.
+
+    Those in `after_effects` also wait until nothing can fail any more.
+    """
     writers, readers = by_buffer(tasks)
     effects = [task for task in tasks if task.node and task.node.has_effect]
     for new, old in overwrites.items():
         for writer in writers.get(new, ()):
-            for task in (*readers.get(old, ()), *(effects[-1:] if after_effects else ())):
+            for task in (*readers.get(old, ()), *(effects[-1:] if new in after_effects else ())):
                 if task is not writer and task not in writer.before and not may_lead_to(writer, [task]):
                     link(task, writer)

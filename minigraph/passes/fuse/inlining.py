@@ -15,6 +15,7 @@ from minigraph.passes.fuse.tasks import FusedBlock, Nest, Task, Write
 from minigraph_kernels.descriptions import Affine, Argsort, Philox
 
 _HEAVIEST_EXPRESSION = 64
+_REARRANGING = (p.Transpose, p.Reshape, p.Broadcast, p.Window)
 
 
 class Inliner:
@@ -98,6 +99,13 @@ class Inliner:
             Task(self.origin, kernel=kernel, operands=buffers, results=results, reads=dict.fromkeys(buffers))
         )
 
+    def _start_from(self, result: Value, base: Value, *updates: Value) -> None:
+        """An update that reads the base is stored first: otherwise the whole base would have to be copied."""
+        self.bases[result] = self.buffer(base)
+        for update in updates:
+            if any(node.buffer is self.bases[result] for node in e.walk([self.expressions[update]])):
+                self.buffer(update)
+
     def _translate(self, node: Node) -> Expression | None:
         """The node's result as an expression, or None if its results have become buffers."""
         operands, expressions = node.operands, self.expressions
@@ -127,7 +135,7 @@ class Inliner:
             case p.Pad(low, high):
                 self._pad(node, low, high)
             case p.UpdateSlice(start, step):
-                self.bases[node.result] = self.buffer(operands[0])
+                self._start_from(node.result, *operands)
                 self._place(node.result, expressions[operands[1]], operands[1].shape, start, step)
             case p.Scatter(function):
                 self._scatter(node, function)
@@ -172,7 +180,7 @@ class Inliner:
 
     def _scatter(self, node: Node, function: str) -> None:
         x, updates, *indices = node.operands
-        self.bases[node.result] = self.buffer(x)
+        self._start_from(node.result, *node.operands)
         at, shift = self._indexed(Affine.row_major(x.shape), x, indices)
         write = Write(
             node.result, self.expressions[updates], at, None if function == "replace" else function, shift, False
@@ -212,7 +220,7 @@ class Inliner:
         offset: Size = 0
         for position, piece in enumerate(node.operands):
             if position == 0 and appends and e.is_whole(self.expressions[first], first.shape):
-                self.bases[result] = self.buffer(first)
+                self._start_from(result, *node.operands)
             else:
                 self._place(result, self.expressions[piece], piece.shape, replaced((0,) * result.rank, axis, offset))
             offset += piece.shape[axis]
@@ -293,12 +301,11 @@ class Inliner:
 
 def _values_to_store(block: Block) -> set[Value]:
     """Values that will need a buffer anyway, so that their other consumers may as well read it."""
-    stored = set(block.results)
+    results, stored = set(block.results), set(block.results)
     for node in reversed(block.nodes):
         if isinstance(node.primitive, p.Contract) or node.regions:
             stored.update(node.inputs)
-        elif isinstance(node.primitive, p.Transpose | p.Reshape | p.Broadcast | p.Window) and node.result in stored:
-            # A result must be stored in its own order, but a matrix product can read a view in place.
-            if node.result not in block.results:
-                stored.update(node.operands)
+        # A result must be stored in its own order, but a matrix product can read a view in place.
+        elif isinstance(node.primitive, _REARRANGING) and node.result in stored and node.result not in results:
+            stored.update(node.operands)
     return stored

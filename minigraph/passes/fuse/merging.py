@@ -18,8 +18,8 @@ _MOST_SIBLINGS = 4
 
 
 class Merger:
-    def __init__(self, tasks: Sequence[Task], overwrites: Mapping[Value, Value]) -> None:
-        self.tasks, self.overwrites = tasks, overwrites
+    def __init__(self, tasks: Sequence[Task], overwrites: Mapping[Value, Value], bases: Mapping[Value, Value]) -> None:
+        self.tasks, self.overwrites, self.bases = tasks, overwrites, bases
         self.writers, _ = by_buffer(tasks)
         self._earlier_readers: dict[Value, list[Task]] = {}
         self._scalar_tasks: list[Task] = []
@@ -65,7 +65,12 @@ class Merger:
         """Whether each index needs only what the same index writes, and every overwrite can still happen in place."""
         written = {write.buffer: write for write in nest.writes}
         replaced = {self.overwrites[new]: write for new, write in written.items() if new in self.overwrites}
+        starts = {self.bases[buffer] for buffer in written if buffer in self.bases}
+        if not starts.isdisjoint(written):
+            return False
         for node in nest.nodes():
+            if node.buffer in starts:
+                return False
             if node.buffer in written:
                 write = written[node.buffer]
                 if node.operands or node.at != write.at or write.combine or not write.is_whole:
@@ -103,7 +108,10 @@ class Merger:
 
 def _is_free_loop(task: Task) -> bool:
     """A loop that defines its results from nothing but what it loads."""
-    return task.nest is not None and task.kernel is None and not task.nest.ordered and not task.has_base
+    nest = task.nest
+    if nest is None or task.kernel is not None or nest.ordered:
+        return False
+    return not any(write.shift or (write.combine and not nest.reduced) for write in nest.writes)
 
 
 def _common_nest(first: Nest, second: Nest) -> Nest | None:

@@ -39,7 +39,6 @@ class BufferAssigner:
         self.roots: dict[Value, Value] = {}
         """For a reshape in the old program, the value whose memory it is."""
         self.clock = 0
-        self.touched: list[Buffer] = []
         self.constant_count = 0
 
     def assign(self, program: Program) -> Block:
@@ -72,7 +71,6 @@ class BufferAssigner:
 
     def touch(self, buffer: Buffer) -> None:
         buffer.first, buffer.last = buffer.first or self.clock, self.clock
-        self.touched.append(buffer)
 
 
 def _roots(block: Block) -> dict[Value, Value]:
@@ -98,6 +96,7 @@ class _BlockAssigner:
         variables: Collection[Buffer] = (),
     ) -> None:
         self.assigner, self.block, self.homes, self.variables = assigner, block, homes, set(variables)
+        self.home_set = set(homes)
         self.nodes: list[Node] = []
         self.position = 0
         root = assigner.root
@@ -129,7 +128,8 @@ class _BlockAssigner:
             assigner.renamed[old], assigner.buffers[new] = new, buffer
             if buffer in self.tenants:
                 self.tenants[buffer] = old
-        for self.position, node in enumerate(self.block.nodes):
+        for position, node in enumerate(self.block.nodes):
+            self.position = position
             self._node(node)
         results = self._bring_home([assigner.renamed[result] for result in self.block.results])
         return Block(parameters, tuple(self.nodes), results)
@@ -178,7 +178,7 @@ class _BlockAssigner:
         reusable = [
             buffer
             for buffer in overwritable
-            if buffer.place is None or (updates_in_part and buffer not in self.variables)
+            if (updates_in_part and buffer not in self.variables) or not (buffer.place or buffer in self.home_set)
         ]
         for buffer in [*([wish] if wish else []), *(reusable if self.assigner.reuses else [])]:
             expires = self._expires(buffer)
