@@ -37,9 +37,11 @@ class Element(enum.StrEnum):
     @cached_property
     def numpy(self) -> np.dtype[Any]:
         if self is Element.BF16:
-            return np.dtype(ml_dtypes.bfloat16)
-        is_named = self in (Element.BOOL, Element.OBJECT)
-        dtype: np.dtype[Any] = np.dtype(self.value if is_named else f"{self.value[0]}{int(self.value[1:]) // 8}")
+            dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        elif self in (Element.BOOL, Element.OBJECT):
+            dtype = np.dtype(self.value)
+        else:
+            dtype = np.dtype(f"{self.value[0]}{int(self.value[1:]) // 8}")
         return dtype
 
     @cached_property

@@ -19,6 +19,7 @@ class Subcommand(NamedTuple):
 
 SUBCOMMANDS = {
     "inspect": Subcommand("inspecting", "list a checkpoint, graph or SavedModel; print, compare or export tensors"),
+    "opt": Subcommand("optimizing", "run compiler passes on the text of a program"),
 }
 _TROUBLE = 2
 
