@@ -1,8 +1,5 @@
 """FileCheck tests of `insert-ema`, on the printed graph."""
 
-import subprocess
-import sys
-
 import pytest
 
 import minigraph as tf
@@ -10,13 +7,10 @@ from minigraph.passes import InsertEma, Lower, Name, Order, Prune, StepGraph, St
 
 
 @pytest.fixture
-def check(tmp_path):
+def check(filecheck):
     def check(target, expected):
         graph = Order()(Name()(InsertEma()(Prune()(StepGraph.of(target.graph, [target])))))
-        (tmp_path / "checks").write_text(expected)
-        command = [sys.executable, "-m", "filecheck", str(tmp_path / "checks")]
-        done = subprocess.run(command, input=str(graph), capture_output=True, text=True, check=False)
-        assert done.returncode == 0, f"{done.stdout}{done.stderr}\n{graph}"
+        filecheck(graph, expected)
 
     return check
 
