@@ -57,7 +57,7 @@ def test_place_names_the_ops_in_a_conflict():
         b = tf.constant(1.0, name="b")
     with tf.colocate_with(a), tf.colocate_with(b):
         c = a + b
-    with pytest.raises(tf.errors.InvalidArgumentError, match=r"'a' on /device:CPU:0, 'b' on /device:CPU:1"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"'b' on /device:CPU:1, 'a' on /device:CPU:0"):
         after("place", c, device_count={"CPU": 2})
 
 
