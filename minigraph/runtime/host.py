@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,7 @@ from minigraph.ops.core import OPS
 from minigraph.ops.core.declaration import HostOpDef
 from minigraph.ops.core.lowering import BOX
 from minigraph.ops.core.registry import ON_STRINGS
+from minigraph.ops.core.resources import HostContext, host_context
 from minigraph.passes import GraphOp, StepGraph
 from minigraph.runtime.guessing import GuessingClaim
 from minigraph.runtime.storage import Claim, Storage
@@ -42,22 +43,53 @@ class Host:
 
     def __init__(self, graph: StepGraph, storage: Storage, claim: Claim) -> None:
         self._graph, self._storage, self._claim = graph, storage, claim
+        self._holds_claim = True
 
     def __call__(self, call: HostCall, operands: Sequence[Array]) -> list[Array]:
         op = self._graph.find(call.target)
+        if self._claim.writes and self._hands_off_last(op):
+            # A thread that waits to enqueue must first have stored its counters and generators, or others repeat them.
+            copies = [unboxed(operand).copy() for operand in operands]
+            self._claim.afterwards.append(lambda: self._call_body(op, copies, lambda: None))
+            return []
         if isinstance(self._claim, GuessingClaim):
             results = self._claim.journal.call(op, lambda: self._run(op, operands))
         else:
             results = self._run(op, operands)
         return [_checked(op, position, result, call.types[position]) for position, result in enumerate(results)]
 
+    def _hands_off_last(self, op: GraphOp) -> bool:
+        """Whether `op` and every op after it only hand values to a resource."""
+        for later in () if op.outputs or op.region else reversed(self._graph.ops.values()):
+            if later.type != "NoOp" and (later.outputs or not self._takes_resource(later)):
+                break
+            if later.name == op.name:
+                return True
+        return False
+
+    def _takes_resource(self, op: GraphOp) -> bool:
+        is_host_op = isinstance(OPS.get(op.type), HostOpDef)
+        return is_host_op and bool(op.inputs) and self._graph.describe(op.inputs[0])[0] is dtypes.resource
+
+    def _let_go(self) -> None:
+        self._holds_claim = False
+        self._storage.release(self._claim)
+
     def _run(self, op: GraphOp, operands: Sequence[Array]) -> Sequence[Any]:
+        try:
+            return self._call_body(op, [unboxed(operand) for operand in operands], self._let_go)
+        finally:
+            if not self._holds_claim:
+                self._holds_claim = True
+                self._storage.acquire(self._claim)
+
+    def _call_body(self, op: GraphOp, arrays: Sequence[Array], let_go: Callable[[], None]) -> Sequence[Any]:
         definition = ON_STRINGS.get(op.type) or OPS[op.type]
         assert isinstance(definition, HostOpDef)
-        arrays = [unboxed(operand) for operand in operands]
         if definition.blocks:
             arrays = [array.copy() for array in arrays]
-            self._storage.release(self._claim)
+            let_go()
+        token = host_context.set(HostContext(op.name, self._storage.resources, let_go))
         try:
             results = definition.run(arrays, op.attrs)
         except errors.OpError as error:
@@ -67,8 +99,7 @@ class Host:
                 errors.exception_type_from_error_code(error.error_code).__name__, error.message, op.origin or (op.name,)
             ) from error.__cause__
         finally:
-            if definition.blocks:
-                self._storage.acquire(self._claim)
+            host_context.reset(token)
         if len(results) != len(op.outputs):
             raise _mismatch(op, f"{op.type} returned {len(results)} values, but {len(op.outputs)} were expected.")
         return results
@@ -84,7 +115,7 @@ def _mismatch(op: GraphOp, message: str) -> StepFailure:
 
 def _as_array(result: Any, dtype: DType) -> Array:
     array = np.asarray(result, object if dtype is dtypes.string and isinstance(result, str | bytes) else None)
-    return to_array(array, dtypes.string) if array.dtype.kind in "OSU" else array
+    return to_array(array, dtypes.string) if array.dtype.kind in "OSU" and dtype.is_numpy_compatible else array
 
 
 def _checked(op: GraphOp, position: int, result: Any, type: Type) -> Array:

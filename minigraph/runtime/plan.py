@@ -81,13 +81,17 @@ class Plan:
                 storage.acquire(claim)
                 # While this call waited, another may have changed the shapes that the step was chosen for.
                 if storage.layout == layout:
-                    return step, step.run(feeds, claim)
+                    results = step.run(feeds, claim)
+                    break
             except prim.StepFailure as failure:
                 if journal is None:
                     raise
                 journal.correct(failure)
             finally:
                 storage.release(claim)
+        for finish in claim.afterwards:
+            finish()
+        return step, results
 
     def _corrected_step(self, feeds: Mapping[str, Array], journal: Journal) -> Step:
         with self._lock:

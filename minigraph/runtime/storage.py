@@ -35,7 +35,7 @@ class Claim:
 
     uses: frozenset[str]
     writes: frozenset[str]
-    afterwards: list[Callable[[], object]] = field(default_factory=list)
+    afterwards: list[Callable[[], object]] = field(default_factory=list, init=False)
     """Host calls to make once the call has stored its variables and let go of them."""
 
     def conflicts_with(self, other: Claim) -> bool:
