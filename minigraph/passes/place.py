@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from minigraph.framework import dtypes
 from minigraph.framework.devices import DeviceSpec
 from minigraph.ir.prim import StepFailure
+from minigraph.ops.core import OPS
 from minigraph.passes.base import GraphPass
 from minigraph.passes.graph import GraphOp, StepGraph
 
@@ -53,12 +54,17 @@ def _colocation_groups(graph: StepGraph) -> Iterable[list[GraphOp]]:
                 links.add_edge(op.name, name)
         for source in op.inputs:
             dtype, _ = graph.describe(source)
-            if source.op in graph.ops and (dtype.is_ref or dtype is dtypes.resource):
+            if source.op in graph.ops and (dtype is dtypes.resource or (dtype.is_ref and _takes_a_variable(op))):
                 # An op that is handed a variable runs where the variable is, whatever it asked for.
                 links.add_edge(op.name, source.op)
                 members[op.name] = op.replace(device="")
     for names in networkx.connected_components(links):
         yield sorted((members[name] for name in names), key=lambda op: (op.serial, op.name))
+
+
+def _takes_a_variable(op: GraphOp) -> bool:
+    """Other ops, such as a saver's, only copy the value of a reference, and may be given those of many devices."""
+    return op.type in OPS and any(each.takes == "Slot" for each in OPS[op.type].signature.inputs)
 
 
 def _choose(graph: StepGraph, members: Sequence[GraphOp]) -> str:
