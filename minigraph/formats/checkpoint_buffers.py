@@ -20,7 +20,7 @@ class _Buffer(np.ndarray[Any, np.dtype[np.uint8]]):
 def transferable(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
     """An uninitialized array whose maker will not use it again once it has passed it on."""
     size = math.prod(shape) * dtype.itemsize
-    if dtype == object or size < _SMALLEST:
+    if dtype.hasobject or size < _SMALLEST:
         return np.empty(shape, dtype)
     buffer = _Buffer(size + _ALIGNMENT, np.uint8)
     return np.ndarray(shape, dtype, buffer, -buffer.ctypes.data % _ALIGNMENT)

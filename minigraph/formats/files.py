@@ -72,6 +72,15 @@ def abandoned_beside(path: str) -> list[str]:
     return glob.glob(f"{glob.escape(path)}.tmp{'[0-9a-f]' * 16}")
 
 
+def start_syncing(file: BinaryIO, start: int) -> None:
+    """Has the disk begin on the bytes from `start` on while more are written, so that `finish` waits less."""
+    if hasattr(os, "posix_fadvise"):
+        file.flush()
+        # Linux takes this advice as the cue to write the pages out. Those that are not on the disk yet stay cached.
+        with contextlib.suppress(OSError):
+            os.posix_fadvise(file.fileno(), start, 0, os.POSIX_FADV_DONTNEED)
+
+
 def finish(file: BinaryIO) -> None:
     """Closes a file once its content is on the disk."""
     file.flush()

@@ -19,6 +19,8 @@ from minigraph.formats.encoding import crc32c, mask_crc, raw_bytes
 from minigraph.formats.table import write_table
 from minigraph.framework import dtypes, errors
 
+_SYNC_BYTES = 1 << 22
+
 
 @dataclass(frozen=True, eq=False)
 class Entry:
@@ -171,11 +173,14 @@ def _write_value(file: BinaryIO, name: str, value: NDArray[Any]) -> int:
         if not all(isinstance(item, bytes) and len(item) <= strings.MAX_LENGTH for item in items):
             raise refusal(name, "an array of objects must hold only strings, each under 4 GiB")
         return strings.write_strings(file, items)
-    crc = 0
+    crc, unsynced = 0, file.tell()
     for chunk in _chunks(value):
         data = raw_bytes(np.ascontiguousarray(chunk if chunk.dtype.isnative else chunk.byteswap()))
         crc = crc32c(data, crc)
         file.write(data.data)
+        if file.tell() - unsynced >= _SYNC_BYTES:
+            files.start_syncing(file, unsynced)
+            unsynced = file.tell()
     return crc
 
 

@@ -47,7 +47,7 @@ def open_again(prefix: str) -> Reader:
     if not os.path.isfile(index):
         return open_checkpoint(prefix)
     with reading(index), open_regular(index) as file:
-        digest = hashlib.file_digest(file, "sha256").digest()  # type: ignore[arg-type]
+        digest = hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]
     return _last_bundle(prefix, os.path.abspath(prefix), digest)
 
 

@@ -56,7 +56,7 @@ def _entry(name: str, spec: str, value: NDArray[Any]) -> Entry:
 
 def _copies(values: list[NDArray[Any]]) -> list[NDArray[Any]]:
     copies = [np.empty(value.shape, value.dtype) for value in values]
-    runs = []
+    runs: list[tuple[NDArray[Any], NDArray[Any]]] = []
     for copy, value in zip(copies, values):
         if value.nbytes > _COPY_BYTES:
             count = min(value.nbytes // _COPY_BYTES, len(value))
