@@ -1,4 +1,3 @@
-import json
 import random
 import shutil
 import tracemalloc
@@ -7,21 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from checkpoint_support import DATA, cases, expected_array, mutate
 from minigraph.formats import protos, table
 from minigraph.formats.checkpoint import Entry, latest_checkpoint, naming, open_checkpoint, write_bundle
 from minigraph.framework import errors
-
-DATA = Path(__file__).parents[1] / "data"
-
-
-def cases(key):
-    found = [(file.parent, json.loads(file.read_text())["cases"]) for file in sorted(DATA.glob("*/expected.json"))]
-    return [pytest.param(folder, case, id=folder.name) for folder, listed in found for case in listed if key in case]
-
-
-def expected_array(tensor, dtype):
-    decode = {"O": bytes.fromhex, "c": lambda pair: complex(*pair)}.get(dtype.kind, lambda value: value)
-    return np.array([decode(value) for value in tensor["values"]], dtype).reshape(tensor["shape"])
 
 
 def rewrite_table(path, change):
@@ -115,12 +103,6 @@ def test_an_unsupported_type_spares_the_other_tensors(tmp_path):
     assert reader.read("a") == 1
     with pytest.raises(errors.DataLossError, match="DataType 99"):
         reader.dtype("b")
-
-
-def mutate(data, generator):
-    start = generator.randrange(len(data) + 1)
-    replacement = generator.choice([generator.randbytes(1), generator.randbytes(1), b"", b"\xff" * 7 + b"\x7f", b"\0"])
-    return data[:start] + replacement + data[start + generator.choice([0, 1, 1, 1, 4, len(data)]) :]
 
 
 DAMAGED = ["dtypes/all", "partitioned/model", "sharded/model", "snappy_index/model.ckpt-3", "v1_format/old.ckpt"]
