@@ -44,11 +44,19 @@ from minigraph.framework.dtypes import (
 from minigraph.framework.errors import OpError
 from minigraph.framework.graph import Graph
 from minigraph.framework.indexed_slices import IndexedSlices
-from minigraph.framework.modes import executing_eagerly, graph_mode
+from minigraph.framework.modes import (
+    disable_eager_execution,
+    eager_mode,
+    enable_eager_execution,
+    executing_eagerly,
+    executing_eagerly_outside_functions,
+    graph_mode,
+)
 from minigraph.framework.operation import Operation
 from minigraph.framework.scopes import colocate_with, container, control_dependencies, device, init_scope, name_scope
 from minigraph.framework.seeds import get_seed, set_random_seed
 from minigraph.framework.shapes import Dimension, TensorShape, dimension_at_index, dimension_value
+from minigraph.framework.specs import TensorSpec
 from minigraph.framework.tensor import Tensor, is_tensor
 
 __all__ = [
@@ -62,6 +70,7 @@ __all__ = [
     "Operation",
     "Tensor",
     "TensorShape",
+    "TensorSpec",
     "add_to_collection",
     "add_to_collections",
     "as_dtype",
@@ -78,9 +87,13 @@ __all__ = [
     "device",
     "dimension_at_index",
     "dimension_value",
+    "disable_eager_execution",
     "double",
+    "eager_mode",
+    "enable_eager_execution",
     "errors",
     "executing_eagerly",
+    "executing_eagerly_outside_functions",
     "float16",
     "float32",
     "float64",

@@ -29,7 +29,7 @@ def to_array(value: Any, dtype: DType | None = None) -> NDArray[Any]:
     """
     if value is None:
         raise ValueError("None values not supported.")
-    if isinstance(value, TensorLike):
+    if isinstance(value, TensorLike) and not value.is_eager:
         raise TypeError(f"Expected a Python or NumPy value, got {value!r}, which has none until the graph runs.")
     if dtype is not None:
         dtype = dtype.base_dtype

@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from minigraph.framework import dtypes, hooks
 from minigraph.framework.arrays import to_array
+from minigraph.framework.defaults import get_default_graph
 from minigraph.framework.dtypes import DType, as_dtype
+from minigraph.framework.eager import EagerTensor
 from minigraph.framework.indexed_slices import IndexedSlices
 from minigraph.framework.operation import Operation
 from minigraph.framework.shapes import Dimension, TensorShape
@@ -37,6 +39,8 @@ def constant(
         array = _fill(array, shape, verify_shape)
     array.flags.writeable = False
     dtype = as_dtype(array.dtype)
+    if get_default_graph().executes_eagerly:
+        return EagerTensor(array, dtype)
     return hooks.dispatch("Const", (), (dtype,), {"value": array, "dtype": dtype}, name, _constant_shape).outputs[0]
 
 
@@ -107,7 +111,7 @@ def convert(
         dtype = as_dtype(dtype)
     if isinstance(value, Tensor):
         _check_dtype(value, dtype)
-        return value
+        return get_default_graph().capture(value) if value.is_eager else value
     if dtype is None and preferred_dtype is not None:
         preferred_dtype = as_dtype(preferred_dtype)
         try:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, cast
 
 from minigraph.framework import hooks
@@ -23,11 +23,15 @@ default_graphs: ThreadStack[Graph] = ThreadStack()
 class Graph(GraphNames, OpScopes):
     """A computation, as ops joined by tensors. Ops can be added, and never removed."""
 
+    executes_eagerly = False
+    """Internal."""
+
     def __init__(self) -> None:
         super().__init__()
         self.seed: int | None = None
         self._ops: dict[str, Operation] = {}
         self._collections: dict[Hashable, list[Any]] = {}
+        self._captures: dict[Tensor, Tensor] = {}
         self._finalized = False
         self._unfeedable: set[Tensor] = set()
         self._unfetchable: set[Operation] = set()
@@ -43,8 +47,27 @@ class Graph(GraphNames, OpScopes):
 
     @property
     def building_function(self) -> bool:
-        """False: this graph is not the body of a function."""
-        return False
+        """Whether this graph is the body of a function."""
+        return self.outermost is not self
+
+    @property
+    def outermost(self) -> Graph:
+        """Internal. The graph itself, or for the body of a function, where its variables are made."""
+        return self
+
+    def capture(self, tensor: Tensor) -> Tensor:
+        """Internal. The tensor of this graph that stands for an eager one."""
+        if tensor not in self._captures:
+            if not tensor.dtype.is_numpy_compatible and not self.building_function:
+                raise RuntimeError(
+                    f"The variable {tensor.name} was made eagerly, so only eager code and tf.function can use it."
+                )
+            source = tensor.op
+            with self.inside(None), self.name_scope(None), hooks.observers.push(None):
+                copy = self.add_op(source.type, (), [tensor.dtype], source.attrs, "captured", lambda _: [tensor.shape])
+            self._captures[tensor] = copy.outputs[0]
+            copy.outputs[0].variable = tensor.variable
+        return self._captures[tensor]
 
     @property
     def finalized(self) -> bool:
@@ -53,6 +76,10 @@ class Graph(GraphNames, OpScopes):
     def finalize(self) -> None:
         """Makes any later change to the graph raise `RuntimeError`."""
         self._finalized = True
+
+    def _unsafe_unfinalize(self) -> None:
+        # Programs call this by TensorFlow's name, to add ops after a monitored session has started.
+        self._finalized = False
 
     def _check_not_finalized(self) -> None:
         if self._finalized:
@@ -74,6 +101,7 @@ class Graph(GraphNames, OpScopes):
         `infer_shapes` sees the op before the graph does, so its failure leaves the graph as it was.
         """
         self._check_not_finalized()
+        inputs = [self.capture(x) if getattr(x, "is_eager", False) else x for x in inputs]
         region = self.current_region
         if region is not None and (forward := measuring_place(op_type, inputs, region)):
             with self.inside(forward):
@@ -106,7 +134,43 @@ class Graph(GraphNames, OpScopes):
             tensor._consumers.append(op)
         if region is not None:
             region.ops.append(op)
+        hooks.announce(op)
         return op
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """Internal. If the block fails, takes back the ops and collection items that it added, and their names."""
+        version, names = self.version, dict(self._next_suffix)
+        collections = {key: len(items) for key, items in self._collections.items()}
+        try:
+            yield
+        except Exception:
+            for op in self.get_operations()[version:]:
+                del self._ops[op.name]
+                for tensor in op.inputs:
+                    tensor._consumers[:] = [each for each in tensor._consumers if each is not op]
+                if op.region is not None:
+                    op.region.ops.remove(op)
+            for key, items in self._collections.items():
+                del items[collections.get(key, 0) :]
+            self._next_suffix = names
+            raise
+
+    def create_op(
+        self,
+        op_type: str,
+        inputs: Sequence[Tensor],
+        dtypes: Sequence[Any] | None = None,
+        input_types: Sequence[Any] | None = None,
+        name: str | None = None,
+        attrs: dict[str, Any] | None = None,
+        op_def: Any = None,
+        compute_shapes: bool = True,
+        compute_device: bool = True,
+    ) -> Operation:
+        """Adds an op whose `attrs` are `AttrValue`s. Its type decides its dtypes, and its shapes are inferred."""
+        with self.as_default(), nullcontext() if compute_device else self.device(None):
+            return hooks.get_serialization().create_op(op_type, inputs, input_types, name, attrs or {})
 
     def get_operations(self) -> list[Operation]:
         """Returns the ops in the order of their creation."""
@@ -171,7 +235,8 @@ class Graph(GraphNames, OpScopes):
 
     def is_feedable(self, tensor: Tensor) -> bool:
         """Whether the tensor can be fed."""
-        return tensor not in self._unfeedable and tensor.op.region is None
+        is_input = tensor.op.type in ("Placeholder", "PlaceholderWithDefault")
+        return tensor not in self._unfeedable and (tensor.op.region is None or is_input)
 
     def prevent_fetching(self, op: Operation) -> None:
         """Marks an op as one that cannot be fetched, and its outputs too."""

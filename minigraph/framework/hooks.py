@@ -1,4 +1,4 @@
-"""The five places where the framework calls the layers above it, which fill them in.
+"""The places where the framework calls the layers above it, which fill them in.
 
 Read a hook through the module at each use (`hooks.dispatch(...)`), since it may be replaced.
 """
@@ -34,6 +34,28 @@ class Dispatch(Protocol):
     ) -> Operation: ...
 
 
+class Executor(Protocol):
+    """Runs the ops of eager execution."""
+
+    def execute(self, op: Operation, infer_shapes: InferShapes | None) -> list[Tensor]:
+        """The outputs of `op`, which has only their types."""
+
+    def call(self, definition: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Does what calling an op's declaration does, but faster if a like call came before."""
+
+    def evaluate(self, tensor: Tensor) -> Tensor:
+        """The value of a tensor of a function that is being traced."""
+
+    def restart_generators(self) -> None:
+        """Makes seeded random ops start their numbers again."""
+
+
+class Observer(Protocol):
+    """Is told of each op that its thread makes or runs."""
+
+    def observe(self, op: Operation) -> None: ...
+
+
 class Session(Protocol):
     """What `Tensor.eval` and `Operation.run` need of a session."""
 
@@ -50,6 +72,10 @@ class Serialization(Protocol):
 
     def node_def(self, op: Operation) -> Any: ...
 
+    def create_op(
+        self, op_type: str, inputs: Sequence[Tensor], input_types: Any, name: str | None, attrs: dict[str, Any]
+    ) -> Operation: ...
+
     def shape_proto(self, shape: TensorShape) -> Any: ...
 
     def message(self, type_name: str, fields: dict[str, Any]) -> Any: ...
@@ -61,12 +87,34 @@ operators: dict[str, Callable[..., Tensor]] = {}
 dispatch: Dispatch
 """Every op goes through this. `defaults` sets it to add the op to the default graph."""
 
+executor: Executor
+
+observers: ThreadStack[Observer | None] = ThreadStack()
+"""Gradient tapes, and what keeps a function's effects in order. `None` hides those before it."""
+
 variable_creators: ThreadStack[Callable[..., Any]] = ThreadStack()
 """The functions that intercept the making of a variable."""
 
 default_sessions: ThreadStack[Session] = ThreadStack()
 
 serialization: Serialization | None = None
+
+
+def active_observers() -> list[Observer]:
+    """Those that are not hidden, innermost first."""
+    found = []
+    for entry in reversed(observers.entries):
+        if entry.item is None:
+            break
+        found.append(entry.item)
+    return found
+
+
+def announce(op: Operation) -> None:
+    """Tells the observers of a new op."""
+    if observers.entries:
+        for observer in active_observers():
+            observer.observe(op)
 
 
 def get_serialization() -> Serialization:

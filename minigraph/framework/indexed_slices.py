@@ -27,6 +27,7 @@ class IndexedSlices(TensorLike):
         self.values = values
         self.indices = indices
         self.dense_shape = dense_shape
+        self.is_eager = getattr(values, "is_eager", False)
 
     @property
     def name(self) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence
 from typing import Any
 
 from minigraph.framework.indexed_slices import IndexedSlices
+from minigraph.framework.tensor import Composite
 
 __all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pack_sequence_as"]
 
@@ -22,7 +23,7 @@ def _is_nested_type(kind: type) -> bool:
 
 def is_nested(seq: Any) -> bool:
     """Whether `seq` is a structure, not a leaf. Strings, sets and arrays are leaves."""
-    kind: type = type(seq)
+    kind: type = seq.__class__  # Unlike `type`, this sees through a stand-in for a container.
     return _is_nested_type(kind)
 
 
@@ -30,7 +31,7 @@ is_sequence = is_nested
 
 
 def _opens(value: Any, expand_composites: bool) -> bool:
-    return is_nested(value) or (expand_composites and isinstance(value, IndexedSlices))
+    return is_nested(value) or (expand_composites and isinstance(value, IndexedSlices | Composite))
 
 
 def _is_namedtuple(value: Any) -> bool:
@@ -49,6 +50,8 @@ def _children(structure: Any) -> Sequence[Any]:
         return structure
     if isinstance(structure, Mapping):
         return [structure[key] for key in _sorted_keys(structure)]
+    if isinstance(structure, Composite):
+        return structure._parts()
     if isinstance(structure, IndexedSlices):
         parts = (structure.values, structure.indices, structure.dense_shape)
         return parts[:2] if structure.dense_shape is None else parts
@@ -58,11 +61,13 @@ def _children(structure: Any) -> Sequence[Any]:
 
 
 def _rebuild(like: Any, children: list[Any]) -> Any:
-    kind: Any = type(like)
+    kind: Any = like.__class__
     if isinstance(like, Mapping):
         by_key = dict(zip(_sorted_keys(like), children))
         items = {key: by_key[key] for key in like}
         return kind(like.default_factory, items) if isinstance(like, defaultdict) else kind(items)
+    if isinstance(like, Composite):
+        return like._with_parts(children)
     if _is_namedtuple(like) or isinstance(like, IndexedSlices) or hasattr(like, "__attrs_attrs__"):
         return kind(*children)
     return children if isinstance(like, range | MappingView) else kind(children)

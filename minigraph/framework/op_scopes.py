@@ -76,6 +76,15 @@ class OpScopes(ABC):
             local.stacks = copy.copy(self._shared_stacks)
         return local.stacks
 
+    def _exchange_stacks(self, stacks: _Stacks) -> _Stacks:
+        """Lets threads that take turns each have their own scopes. Returns those that were in force."""
+        before = self._stacks()
+        if self._thread_stacks is None:
+            self._shared_stacks = stacks
+        else:
+            self._thread_stacks.stacks = stacks
+        return before
+
     @contextmanager
     def device(self, device_name_or_function: str | DeviceSpec | DeviceFunction | None) -> Iterator[None]:
         """Places new ops.
@@ -106,7 +115,7 @@ class OpScopes(ABC):
             raise ValueError("Trying to reset colocation (op is None) but ignore_existing is not True")
         stacks = self._stacks()
         colocations = () if ignore_existing else stacks.colocations
-        if op is not None:
+        if op is not None and not getattr(op, "is_eager", False):
             handle = getattr(op, "handle", None)  # The result of updating a resource variable lives with the variable.
             colocations += (self._as_operation(handle if isinstance(handle, Tensor) else op),)
         with _assigned(stacks, devices=(), colocations=colocations):
@@ -116,7 +125,8 @@ class OpScopes(ABC):
         """Makes new ops run after `control_inputs`. `None` hides the outer scopes, and leaves any branch or loop."""
         if control_inputs is None:
             return self.inside(None)
-        return self._control_scope([*map(self._as_operation, control_inputs)])
+        pending = (each for each in control_inputs if not getattr(each, "is_eager", False))
+        return self._control_scope([*map(self._as_operation, pending)])
 
     @property
     def current_region(self) -> Region | None:

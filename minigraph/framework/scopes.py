@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
+from minigraph.framework import hooks
 from minigraph.framework.conversion import convert
 from minigraph.framework.defaults import get_default_graph, graph_of
 from minigraph.framework.devices import DeviceSpec
@@ -26,7 +27,7 @@ class name_scope:
             raise TypeError(f"default_name must be a string, not {default_name!r}. Was it meant as `values=`?")
         self._name = default_name if name is None else name
         self._values = values
-        self._entered: list[tuple[Graph, str, AbstractContextManager[Graph]]] = []
+        self._entered: list[tuple[Graph, str, AbstractContextManager[Graph] | None]] = []
 
     @property
     def name(self) -> str | None:
@@ -41,15 +42,18 @@ class name_scope:
             graph = graph_of(self._values)
         outer = graph.get_name_scope()
         prefix = graph._open_scope(self._name)
-        as_default = graph.as_default()
-        as_default.__enter__()
+        as_default = None
+        if not (graph.executes_eagerly and graph is get_default_graph()):
+            as_default = graph.as_default()
+            as_default.__enter__()
         self._entered.append((graph, outer, as_default))
         return prefix
 
     def __exit__(self, *exception: object) -> None:
         graph, outer, as_default = self._entered.pop()
         graph._scope.name = outer
-        as_default.__exit__(None, None, None)
+        if as_default is not None:
+            as_default.__exit__(None, None, None)
 
 
 def device(device_name_or_function: str | DeviceSpec | DeviceFunction | None) -> AbstractContextManager[None]:
@@ -74,6 +78,11 @@ def container(container_name: str) -> AbstractContextManager[str]:
     return get_default_graph().container(container_name)
 
 
-def init_scope() -> AbstractContextManager[None]:
-    """Frees new ops of surrounding control dependencies, branches and loops, as initializers need. Names stay."""
-    return control_dependencies(None)
+@contextmanager
+def init_scope() -> Iterator[None]:
+    """Frees new ops of surrounding control dependencies, branches, loops, functions and tapes. Names stay."""
+    graph = get_default_graph()
+    outer, scope = graph.outermost, graph.get_name_scope()
+    with outer.as_default(), outer.name_scope(scope and scope + "/"), control_dependencies(None):
+        with hooks.observers.push(None):
+            yield

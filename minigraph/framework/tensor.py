@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from minigraph.framework import hooks
@@ -19,6 +19,19 @@ _UNKNOWN_SHAPE = TensorShape(None)
 
 class TensorLike:
     """Anything that stands for a tensor in a graph: tensors, variables and indexed slices."""
+
+    is_eager = False
+    """Internal. Whether it has a value of its own, and so belongs to no graph."""
+
+
+class Composite:
+    """Internal. A value made of tensors, which `nest` takes apart if it is asked to expand composites."""
+
+    def _parts(self) -> Sequence[Any]:
+        raise NotImplementedError
+
+    def _with_parts(self, parts: Sequence[Any]) -> Any:
+        raise NotImplementedError
 
 
 class Operand(TensorLike):
@@ -135,6 +148,8 @@ class Tensor(Operand):
 
     static_value_cache: Any = None
     """Internal. Where the ops keep what they have worked out about this tensor's value."""
+    variable: Any = None
+    """Internal. The variable whose reference or handle this is."""
 
     def __init__(self, op: Operation, value_index: int, dtype: DType) -> None:
         self.op = op
@@ -182,7 +197,8 @@ class Tensor(Operand):
     def __bool__(self) -> NoReturn:
         raise OperatorNotAllowedInGraphError(
             f"Using a `tf.Tensor` as a Python `bool` is not allowed: {self.name} has no value until the graph runs. "
-            "Use `is not None` to test for a tensor, and tf.cond or tf.where to choose by its value."
+            "Use `is not None` to test for a tensor, tf.cond or tf.where to choose by its value, "
+            "and tf.while_loop to repeat while it holds."
         )
 
     def __len__(self) -> int:

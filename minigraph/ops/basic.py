@@ -8,6 +8,7 @@ from typing import Any
 from minigraph.framework import nest
 from minigraph.framework.dtypes import DType
 from minigraph.framework.indexed_slices import IndexedSlices
+from minigraph.framework.modes import executing_eagerly_outside_functions
 from minigraph.framework.operation import Operation
 from minigraph.framework.scopes import control_dependencies, device, name_scope
 from minigraph.framework.shapes import TensorShape, unknown_shape
@@ -104,6 +105,24 @@ def stop_gradient(input: Value) -> Value:
     return input
 
 
+@op("PreventGradient", shape=unchanged)
+def _prevent_gradient(input: Value, *, message: str = "") -> Value:
+    return input
+
+
+@_prevent_gradient.gradient
+def _prevented_gradient(op: Operation, grad: Tensor) -> Tensor:
+    raise LookupError(f"Gradient explicitly disabled. Reason: {op.attrs['message']}\n  in {op.describe()}")
+
+
+@op("Snapshot", shape=unchanged)
+def _snapshot(input: Value) -> Value:
+    return input
+
+
+_snapshot.gradient(_identity_gradient)
+
+
 @op("NoOp", out=None, differentiable=False)
 def no_op() -> None:
     """An op that does nothing but wait for its control inputs."""
@@ -111,7 +130,9 @@ def no_op() -> None:
 
 def group(*inputs: Any, name: str | None = None) -> Operation:
     """An op that finishes when all the ops, tensors and variables in `inputs` have."""
-    members = nest.flatten(inputs)
+    # What ran eagerly is done, and left None or a value.
+    is_eager = executing_eagerly_outside_functions()
+    members = [x for x in nest.flatten(inputs) if not (is_eager and (x is None or getattr(x, "is_eager", False)))]
     for member in members:
         if not (is_tensor(member) or isinstance(member, Operation)):
             raise TypeError(f"Expected tf.group() to get ops or tensors, not {member!r}.")
@@ -144,5 +165,6 @@ def get_static_value(tensor: Any, partial: bool = False) -> Any:
         value = None if value is None or all(entry is None for entry in value.flat) else value
     if value is None:
         return None
-    tensor.graph.prevent_feeding(tensor)
+    if not tensor.is_eager:
+        tensor.graph.prevent_feeding(tensor)
     return value.copy()

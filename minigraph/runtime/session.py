@@ -11,12 +11,14 @@ from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Self
 
 from minigraph.framework import errors
-from minigraph.framework.defaults import default_session, get_default_graph
+from minigraph.framework.defaults import default_session, symbolic_graph
 from minigraph.framework.graph import Graph
 from minigraph.ir.prim import StepFailure
+from minigraph.ops.core.resources import waiting_at_most
 from minigraph.passes import Pass, Pipeline, StepGraph, default_pipeline
 from minigraph.runtime import tracing
 from minigraph.runtime.calls import Call, Request
+from minigraph.runtime.companions import CompanionWatch
 from minigraph.runtime.compiler import Compiler
 from minigraph.runtime.config import read_config, wants_trace
 from minigraph.runtime.explanation import Explanation
@@ -24,6 +26,7 @@ from minigraph.runtime.feeds import flatten_feeds, is_simple_key
 from minigraph.runtime.fetches import flatten_fetches, is_single, rebuild
 from minigraph.runtime.native import NativeStep, Workspaces
 from minigraph.runtime.plan import Plan
+from minigraph.runtime.routes import explain_need
 from minigraph.runtime.storage import Storage
 
 _MOST_PLANS = 256
@@ -51,20 +54,25 @@ class Session:
             raise errors.NotFoundError(None, None, f"Sessions run in this process only, so there is no {target!r}.")
         if graph is not None and not isinstance(graph, Graph):
             raise TypeError(f"graph must be a tf.Graph, but got {type(graph)}")
-        self._graph = get_default_graph() if graph is None else graph
+        self._graph = symbolic_graph() if graph is None else graph
         self._settings = read_config(config)
         # Calls whose `quick` holds addresses of variables. No reference leads back to the session, so dropping it
         # frees its memory at once.
         self._quick_calls: weakref.WeakSet[Call] = weakref.WeakSet()
-        self._storage = Storage(_forgetter(self._quick_calls))
+        self._storage = self._open_storage()
+        self._storage.resources.timeout_secs = self._settings.timeout_secs
         pipeline = default_pipeline() if passes is None else Pipeline(passes)
         self._compiler = Compiler(pipeline, self._storage, Workspaces(self._storage, self._settings.threads))
         self._workspace = self._compiler.workspaces.quick.words
         self._calls: dict[Hashable, Call] = {}
         self._plans: dict[Hashable, Plan] = {}
+        self._companions = CompanionWatch(self._graph)
         self._lock = threading.RLock()
         self._closed = False
         self._scopes: contextlib.ExitStack | None = None
+
+    def _open_storage(self) -> Storage:
+        return Storage(_forgetter(self._quick_calls))
 
     @property
     def graph(self) -> Graph:
@@ -100,7 +108,11 @@ class Session:
         except (KeyError, TypeError):
             call = None
         if call is None or options is not None or run_metadata is not None:
-            return self._run_any(fetches, feeds, run_metadata if wants_trace(options, run_metadata) else None)
+            traced = run_metadata if wants_trace(options, run_metadata) else None
+            if options is None or options.timeout_in_ms <= 0:
+                return self._run_any(fetches, feeds, traced)
+            with waiting_at_most(options.timeout_in_ms / 1000):
+                return self._run_any(fetches, feeds, traced)
         try:
             results = call.quick(self._workspace, *feeds.values())
         except StepFailure as failure:
@@ -152,7 +164,7 @@ class Session:
                 return call.run(arrays)
             return results
         except StepFailure as failure:
-            raise self._public_error(failure) from failure.__cause__
+            raise self._public_error(failure, call.plan.graph) from failure.__cause__
 
     def _check_open(self) -> None:
         if self._closed:
@@ -164,10 +176,11 @@ class Session:
             raise RuntimeError("The Session graph is empty.  Add operations to the graph before calling run().")
         return Request(self._graph, fetches, keys)
 
-    def _prepare(self, key: Hashable, fetches: Iterable[Any], keys: Iterable[Any]) -> Call:
-        request = self._request(fetches, keys)
+    def _prepare(self, key: Hashable, fetches: Iterable[Any], feeds: Mapping[Any, Any]) -> Call:
+        request = self._request(fetches, feeds)
         with self._lock:
             call = Call(request, self._plan(request, self._compiler), self._quick_calls.add)
+            self._companions.check(call.plan.graph, feeds)
             if len(self._calls) >= _MOST_CALLS:
                 self._calls = {}
             self._calls[key] = call
@@ -195,11 +208,12 @@ class Session:
             dropped = {self._plans.pop(key) for key in alike[: _MOST_PLANS // 4]}
             self._calls = {key: call for key, call in self._calls.items() if call.plan not in dropped}
 
-    def _public_error(self, failure: StepFailure) -> Exception:
+    def _public_error(self, failure: StepFailure, step: StepGraph | None = None) -> Exception:
         op = None
         with contextlib.suppress(KeyError, IndexError):
             op = self._graph.get_operation_by_name(failure.origin[0])
-        error: Exception = getattr(errors, failure.error)(None, op, failure.message)
+        route = explain_need(step, op.name) if step and op and op.type == "Placeholder" else ""
+        error: Exception = getattr(errors, failure.error)(None, op, failure.message + route)
         return error
 
     @contextlib.contextmanager

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import copy
 import inspect
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -22,6 +21,7 @@ from minigraph.framework import (
     add_to_collection,
     as_dtype,
     convert_to_tensor,
+    executing_eagerly_outside_functions,
     get_collection_ref,
     get_default_session,
     init_scope,
@@ -32,6 +32,7 @@ from minigraph.framework import (
 from minigraph.framework.defaults import graph_of
 from minigraph.ops import arrays, maths, state
 from minigraph.ops.state import VariableAggregation, VariableScope, VariableSynchronization, variable_scope
+from minigraph.ops.state.module import snake_case
 from minigraph.ops.state.store import graph_singleton
 from minigraph.ops.state.tracking import Trackable
 
@@ -39,7 +40,7 @@ _HINTS = frozenset({"input_shape", "batch_input_shape", "batch_size"})
 
 
 def _snake_case(class_name: str) -> str:
-    name = re.sub(r"(?<=.)(?=[A-Z][a-z0-9])|(?<=[a-z])(?=[A-Z])", "_", class_name).lower()
+    name = snake_case(class_name)
     return "private" + name if name.startswith("_") else name
 
 
@@ -81,6 +82,7 @@ class Layer(Trackable):
         self._non_trainable_weights: list[Any] = []
         # The values say whether each depends on the inputs of a call.
         self._losses: list[tuple[Tensor, bool]] = []
+        self._loss_functions: list[Callable[[], Any]] = []
         self._updates: list[tuple[Operation, bool]] = []
         self._base_name: str = (
             name.name if isinstance(name, VariableScope) else name or _snake_case(type(self).__name__)
@@ -138,7 +140,8 @@ class Layer(Trackable):
 
     @property
     def losses(self) -> list[Tensor]:
-        return [loss for loss, _ in self._losses]
+        computed = [loss for function in self._loss_functions if (loss := function()) is not None]
+        return computed + [loss for loss, _ in self._losses]
 
     @property
     def updates(self) -> list[Operation]:
@@ -209,7 +212,10 @@ class Layer(Trackable):
                 synchronization=synchronization,
                 aggregation=aggregation,
             )
-            if regularizer is not None and len(known) > count_before:
+            if regularizer is not None and getattr(weight, "is_eager", False):
+                if not any(weight is each for each in self.weights):
+                    self.add_loss(lambda: regularizer(weight))
+            elif regularizer is not None and len(known) > count_before:
                 for part in weight if isinstance(weight, state.PartitionedVariable) else [weight]:
                     # A cell is built inside a loop, but the loss of its weights is wanted outside.
                     with init_scope(), name_scope(f"{name}/Regularizer"):
@@ -230,15 +236,20 @@ class Layer(Trackable):
     def add_loss(self, losses: Any, inputs: Any = None) -> None:
         """Adds tensors, or what functions return, to `REGULARIZATION_LOSSES`. Give `inputs` if they depend on any."""
         for each in nest.flatten(losses):
-            if (loss := each() if callable(each) else each) is not None:
+            if callable(each) and executing_eagerly_outside_functions():
+                self._loss_functions.append(each)
+            elif (loss := each() if callable(each) else each) is not None:
                 loss = loss if isinstance(loss, Tensor) else convert_to_tensor(loss, preferred_dtype="float32")
                 self._losses.append((loss, inputs is not None))
-                add_to_collection(GraphKeys.REGULARIZATION_LOSSES, loss)
+                if not loss.is_eager:
+                    add_to_collection(GraphKeys.REGULARIZATION_LOSSES, loss)
 
     def add_update(self, updates: Any, inputs: Any = None) -> None:
         """Lists ops, or what functions return, for `UPDATE_OPS`. Give `inputs` if they depend on any."""
         for each in nest.flatten(updates):
-            if (update := each() if callable(each) else each) is not None:
+            update = each() if callable(each) else each
+            # Eager code and functions run every update where it is made.
+            if update is not None and not executing_eagerly_outside_functions():
                 if not isinstance(update, Operation):
                     update = (update if hasattr(update, "op") else convert_to_tensor(update)).op
                 self._updates.append((update, inputs is not None))
@@ -261,6 +272,8 @@ class Layer(Trackable):
     def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
         """Builds the layer if need be, and calls it. The keyword `scope` gives it a scope, if it has none yet."""
         graph = graph_of(nest.flatten(inputs))
+        if graph.outermost.executes_eagerly:
+            self._losses = [(loss, False) for loss, is_of_a_call in self._losses if not is_of_a_call]
         with graph.as_default(), self._own_scopes(kwargs.pop("scope", None)) as scope:
             if any(isinstance(x, np.ndarray | float | int) for x in nest.flatten(inputs)):
                 inputs = nest.map_structure(_as_input, inputs)
@@ -321,6 +334,8 @@ class Layer(Trackable):
 
     def get_weights(self) -> list[Any]:
         """The values of `weights` in the default session."""
+        if executing_eagerly_outside_functions():
+            return [weight.numpy() for weight in self.weights]
         return list(self._session().run(self.weights))
 
     def set_weights(self, weights: Sequence[Any]) -> None:
@@ -329,4 +344,4 @@ class Layer(Trackable):
         if wanted != given:
             raise ValueError(f"The weights of {self.name} have the shapes {wanted}, but the values have {given}.")
         for weight, value in zip(self.weights, weights):
-            weight.load(value, self._session())
+            weight.load(value, None if weight.is_eager else self._session())

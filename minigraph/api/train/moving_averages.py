@@ -100,7 +100,12 @@ def _create_debiasing(average: Any) -> list[Any]:
 
 
 def _new_debiasing(average: Any) -> list[Any]:
-    with state.variable_scope(average.op.name) as scope, init_scope(), colocate_with(average), replicas.copied_like(average):
+    with (
+        state.variable_scope(average.op.name) as scope,
+        init_scope(),
+        colocate_with(average),
+        replicas.copied_like(average),
+    ):
         scope.set_partitioner(None)
         taken = set() if scope.reuse else {var.op.name for var in scope.global_variables()}
 

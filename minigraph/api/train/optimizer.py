@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from minigraph.api.train import slots
@@ -16,12 +16,15 @@ from minigraph.framework import (
     colocate_with,
     control_dependencies,
     convert_to_tensor_or_indexed_slices,
+    executing_eagerly,
+    executing_eagerly_outside_functions,
     get_collection,
     get_collection_ref,
     get_default_graph,
     init_scope,
     name_scope,
     nest,
+    replicas,
 )
 from minigraph.framework.defaults import graph_of
 from minigraph.ops import arrays, autodiff, basic, maths, state
@@ -46,7 +49,7 @@ class Optimizer(Trackable):
             raise ValueError("Must specify the optimizer name")
         self._use_locking = use_locking
         self._name = name
-        self._slots: dict[str, dict[tuple[Graph, str], Any]] = {}
+        self._slots: dict[str, dict[Hashable, Any]] = {}
         self._non_slot_dict: dict[tuple[str, Graph | None], Any] = {}
 
     def get_name(self) -> str:
@@ -88,6 +91,10 @@ class Optimizer(Trackable):
         """Pairs each variable, by default each trainable one, with its gradient or None. `loss` may be a function."""
         if gate_gradients not in (Optimizer.GATE_NONE, Optimizer.GATE_OP, Optimizer.GATE_GRAPH):
             raise ValueError(f"gate_gradients must be GATE_NONE, GATE_OP or GATE_GRAPH, not {gate_gradients!r}.")
+        if callable(loss) and executing_eagerly_outside_functions():
+            return _taped_gradients(loss, var_list, grad_loss)
+        if executing_eagerly():
+            raise RuntimeError("`loss` passed to Optimizer.compute_gradients should be a function in eager execution.")
         loss = self._call_if_callable(loss)
         self._assert_valid_dtypes([loss] if grad_loss is None else [loss, grad_loss])
         if var_list is None:
@@ -112,7 +119,25 @@ class Optimizer(Trackable):
     def apply_gradients(
         self, grads_and_vars: Iterable[tuple[Any, Any]], global_step: Any = None, name: str | None = None
     ) -> Operation:
-        """An op that updates each variable that has a gradient, and then adds one to `global_step`."""
+        """An op that updates each variable that has a gradient, and then adds one to `global_step`.
+
+        In a replica, the gradients of all the replicas are added up first.
+        """
+        if (replica := replicas.current_replica()) is not None:
+            given = [(_as_gradient(grad), var) for grad, var in grads_and_vars]
+            merged: Operation = replica.merge_call(self._distributed_apply, (given, global_step, name))
+            return merged
+        return self._apply_once(grads_and_vars, global_step, name)
+
+    def _distributed_apply(
+        self, distribution: Any, grads_and_vars: Sequence[tuple[Any, Any]], global_step: Any = None, name: Any = None
+    ) -> Operation:
+        pairs = [
+            (None if grad is None else distribution.reduce("SUM", grad, axis=None), var) for grad, var in grads_and_vars
+        ]
+        return self._apply_once(pairs, global_step, name)
+
+    def _apply_once(self, grads_and_vars: Iterable[tuple[Any, Any]], global_step: Any, name: str | None) -> Operation:
         pairs = [(_as_gradient(grad), var) for grad, var in grads_and_vars]
         if not pairs:
             raise ValueError("No variables provided.")
@@ -129,14 +154,18 @@ class Optimizer(Trackable):
                 self._prepare()
                 updates = []
                 for grad, var in pairs:
-                    with name_scope(f"update_{var.op.name}"), colocate_with(var):
-                        updates.append(self._update_variable(grad, var))
+                    with name_scope(f"update_{var.op.name}"):
+                        for one_copy in replicas.copy_contexts(var):
+                            with one_copy, colocate_with(var):
+                                updates.append(self._update_variable(grad, var))
                 if global_step is None:
                     done = self._finish(updates, scope)
                 else:
                     with control_dependencies([self._finish(updates, "update")]), colocate_with(global_step):
                         done = _count_step(global_step, scope)
-            train_op: Operation = getattr(done, "op", done)
+            train_op: Operation = done if getattr(done, "is_eager", False) else getattr(done, "op", done)
+            if executing_eagerly_outside_functions():
+                return train_op
             if train_op not in get_collection(GraphKeys.TRAIN_OP):
                 get_collection_ref(GraphKeys.TRAIN_OP).append(train_op)
         return train_op
@@ -212,7 +241,7 @@ class Optimizer(Trackable):
     def _call_if_callable(self, param: Any) -> Any:
         return param() if callable(param) else param
 
-    def _slot_dict(self, slot_name: str) -> dict[tuple[Graph, str], Any]:
+    def _slot_dict(self, slot_name: str) -> dict[Hashable, Any]:
         return self._slots.setdefault(slot_name, {})
 
     def _slot_made_by(self, var: Any, slot_name: str, make: Callable[[], Any]) -> Any:
@@ -238,9 +267,9 @@ class Optimizer(Trackable):
 
     def _create_non_slot_variable(self, initial_value: Any, name: str, colocate_with: Any) -> Any:
         """A variable that all updates in one graph share, beside the variable `colocate_with` and of its kind."""
-        graph = colocate_with.graph
+        graph = _owning_graph(colocate_with.graph)
         if (name, graph) not in self._non_slot_dict:
-            with graph.colocate_with(colocate_with):
+            with colocate_with.graph.colocate_with(colocate_with), replicas.copied_like(colocate_with):
                 self._non_slot_dict[name, graph] = state.Variable(
                     initial_value, name=name, trainable=False, use_resource=slots.is_resource(colocate_with)
                 )
@@ -249,18 +278,33 @@ class Optimizer(Trackable):
 
     def _tracked_children(self) -> dict[str, Any]:
         # Of the variables of one name in several graphs, that of the default graph comes last, and stays.
-        keys = sorted(self._non_slot_dict, key=lambda key: (key[0], key[1] is get_default_graph()))
+        keys = sorted(self._non_slot_dict, key=lambda key: (key[0], key[1] is _owning_graph(get_default_graph())))
         return super()._tracked_children() | {key[0]: self._non_slot_dict[key] for key in keys}
 
     def _get_non_slot_variable(self, name: str, graph: Graph | None = None) -> Any:
-        return self._non_slot_dict.get((name, graph))
+        return self._non_slot_dict.get((name, _owning_graph(graph)))
 
     def _non_slot_variables(self) -> Iterable[Any]:
         return self._non_slot_dict.values()
 
 
-def _key(var: Any) -> tuple[Graph, str]:
-    return var.op.graph, var.op.name
+def _key(var: Any) -> Any:
+    """The same for every object that stands for one variable, or for one of its copies. Eager names may repeat."""
+    owner = getattr(var, "storage", var).variable
+    whole = var if owner is None else owner
+    return getattr(getattr(whole, "primary", whole), "storage", var)
+
+
+def _owning_graph(graph: Graph | None) -> Graph | None:
+    return None if graph is None or graph.outermost.executes_eagerly else graph
+
+
+def _taped_gradients(loss: Callable[[], Any], var_list: Any, grad_loss: Any) -> list[tuple[Any, Any]]:
+    with autodiff.GradientTape() as tape:
+        tape.watch([] if var_list is None else var_list)
+        value = loss()
+    variables = nest.flatten(tape.watched_variables() if var_list is None else var_list)
+    return list(zip(tape.gradient(value, variables, grad_loss), variables))
 
 
 def _as_gradient(grad: Any) -> Any:

@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, ParamSpec
 
-from minigraph.framework import Tensor, convert_to_tensor, dtypes, name_scope
+from minigraph.framework import Tensor, convert_to_tensor, dtypes, executing_eagerly, name_scope
 from minigraph.ops import arrays, maths, random
+
+Arguments = ParamSpec("Arguments")
+
+
+def _deferred_when_eager(schedule: Callable[Arguments, Tensor]) -> Callable[Arguments, Any]:
+    """Eagerly, a schedule gives a function, which an optimizer calls at each step."""
+
+    @functools.wraps(schedule)
+    def deferred(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Any:
+        return functools.partial(schedule, *args, **kwargs) if executing_eagerly() else schedule(*args, **kwargs)
+
+    return deferred
 
 
 @contextmanager
@@ -35,6 +48,7 @@ def _cosine(half_turns: Tensor) -> Tensor:
     return 0.5 * (1.0 + maths.cos(math.pi * half_turns))
 
 
+@_deferred_when_eager
 def exponential_decay(
     learning_rate: Any,
     global_step: Any,
@@ -49,6 +63,7 @@ def exponential_decay(
         return maths.multiply(rate, maths.pow(factor, _periods(step, length, staircase)), name=scope)
 
 
+@_deferred_when_eager
 def natural_exp_decay(
     learning_rate: Any,
     global_step: Any,
@@ -59,9 +74,11 @@ def natural_exp_decay(
 ) -> Tensor:
     """`learning_rate * exp(-decay_rate * global_step / decay_steps)`. With `staircase`, the ratio is rounded down."""
     factor = maths.exp(maths.negative(decay_rate))
-    return exponential_decay(learning_rate, global_step, decay_steps, factor, staircase, name)
+    rate = exponential_decay(learning_rate, global_step, decay_steps, factor, staircase, name)
+    return convert_to_tensor(rate() if callable(rate) else rate)
 
 
+@_deferred_when_eager
 def inverse_time_decay(
     learning_rate: Any,
     global_step: Any,
@@ -76,6 +93,7 @@ def inverse_time_decay(
         return maths.realdiv(rate, 1.0 + slope * _periods(step, length, staircase), name=scope)
 
 
+@_deferred_when_eager
 def polynomial_decay(
     learning_rate: Any,
     global_step: Any,
@@ -99,6 +117,7 @@ def polynomial_decay(
         return maths.add((rate - end) * maths.pow(1.0 - step / length, exponent), end, name=scope)
 
 
+@_deferred_when_eager
 def cosine_decay(
     learning_rate: Any, global_step: Any, decay_steps: Any, alpha: Any = 0.0, name: str | None = None
 ) -> Tensor:
@@ -108,6 +127,7 @@ def cosine_decay(
         return maths.multiply(rate, (1.0 - floor) * _cosine(maths.minimum(step, length) / length) + floor)
 
 
+@_deferred_when_eager
 def cosine_decay_restarts(
     learning_rate: Any,
     global_step: Any,
@@ -143,6 +163,7 @@ def _linear_cosine(scope: str, values: Sequence[Tensor]) -> Tensor:
     return maths.multiply(rate, (alpha + linear) * _cosine(2.0 * periods * (step / length)) + beta, name=scope)
 
 
+@_deferred_when_eager
 def linear_cosine_decay(
     learning_rate: Any,
     global_step: Any,
@@ -158,6 +179,7 @@ def linear_cosine_decay(
         return _linear_cosine(scope, values)
 
 
+@_deferred_when_eager
 def noisy_linear_cosine_decay(
     learning_rate: Any,
     global_step: Any,
@@ -175,6 +197,7 @@ def noisy_linear_cosine_decay(
         return _linear_cosine(scope, values)
 
 
+@_deferred_when_eager
 def piecewise_constant(x: Any, boundaries: Sequence[Any], values: Sequence[Any], name: str | None = None) -> Tensor:
     """The value for the first of the rising `boundaries` that `x` does not exceed, or else the last value."""
     if len(boundaries) != len(values) - 1:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
-from minigraph.framework import TensorShape, colocate_with, constant, dtypes
+from minigraph.framework import TensorShape, colocate_with, constant, dtypes, replicas
 from minigraph.ops import arrays, random, state
 
 
@@ -25,6 +25,7 @@ def create_slot(primary: Any, name: str, initializer: Any, shape: Any = None, dt
     with (
         state.variable_scope(None, f"{primary.op.name}/{name}") as scope,
         colocate_with(primary) if is_stored else contextlib.nullcontext(),
+        replicas.copied_like(primary) if is_variable else contextlib.nullcontext(),
     ):
         scope.set_partitioner(None)
         try:

@@ -11,6 +11,8 @@ from minigraph.ops import random, state
 
 def global_step(sess: Any, global_step_tensor: Any) -> int:
     """The value that the global step has in `sess`."""
+    if getattr(global_step_tensor, "is_eager", False):
+        return int(global_step_tensor)
     return int(sess.run(global_step_tensor))
 
 

@@ -144,11 +144,12 @@ def strided_slice(
         strides = arrays.ones_like(begin)
     masks = dict(zip(MASKS, (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)))
     part = _strided_slice(input_, begin, end, strides, **masks, name=name)
+    bounds, own_name = ((begin, end, strides), "") if part.is_eager else (part.op.inputs[1:], part.op.name)
 
     def assign(val: Any, name: str | None = None) -> Any:
         if var is None:
             raise ValueError("Sliced assignment is only supported for variables")
-        return var._strided_slice_assign(*part.op.inputs[1:], val, name=name or f"{part.op.name}/_assign", **masks)
+        return var._strided_slice_assign(*bounds, val, name=name or f"{own_name}/_assign", **masks)
 
     vars(part)["assign"] = assign
     return part

@@ -4,10 +4,12 @@ from minigraph.ops.autodiff.custom import custom_gradient
 from minigraph.ops.autodiff.derivatives import AggregationMethod, UnconnectedGradients, gradients
 from minigraph.ops.autodiff.gating import gate as tuple
 from minigraph.ops.autodiff.gating import with_dependencies as with_dependencies
+from minigraph.ops.autodiff.tape import GradientTape
 from minigraph.ops.core import NoGradient, NotDifferentiable, RegisterGradient
 
 __all__ = [
     "AggregationMethod",
+    "GradientTape",
     "NoGradient",
     "NotDifferentiable",
     "RegisterGradient",

@@ -14,6 +14,7 @@ from minigraph.framework.defaults import graph_of
 from minigraph.framework.graph import Graph
 from minigraph.framework.operation import Operation
 from minigraph.framework.tensor import Tensor
+from minigraph.ops.autodiff.tape import GradientTape
 from minigraph.ops.autodiff.walker import Walker
 from minigraph.ops.basic import identity_n
 
@@ -26,14 +27,16 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(f)
     def decorated(*args: Any, **kwargs: Any) -> Any:
-        if kwargs:
-            raise ValueError("A function with a custom gradient takes no keyword arguments in a graph.")
         graph = graph_of(args)
+        if kwargs and not graph.executes_eagerly:
+            raise ValueError("A function with a custom gradient takes no keyword arguments in a graph.")
         inputs = [convert(x) for x in args]
         version = graph.version
-        result, grad_fn = f(*inputs)
-        outputs = [convert(y) for y in nest.flatten(result)]
-        variables = _variables_used(graph, outputs, version)
+        with GradientTape() as tape:
+            result, grad_fn = f(*inputs, **kwargs)
+            outputs = [convert(y) for y in nest.flatten(result)]
+        is_eager = graph.outermost.executes_eagerly
+        variables = list(tape.watched_variables()) if is_eager else _variables_used(graph, outputs, version)
         signature = inspect.getfullargspec(grad_fn)
         if variables and not ("variables" in signature.args + signature.kwonlyargs or signature.varkw):
             raise TypeError(
@@ -49,9 +52,9 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
                 raise ValueError("Must return gradient for each variable from @custom_gradient grad_fn.")
             return [None] * len(outputs) + nest.flatten(of_inputs) + list(of_variables)
 
-        marked = identity_n([*outputs, *inputs, *variables])
-        marked[0].op.custom_gradient = gradient
-        return nest.pack_sequence_as(result, marked[: len(outputs)])
+        marker = identity_n.make(([*outputs, *inputs, *variables],), {})
+        marker.custom_gradient = gradient
+        return nest.pack_sequence_as(result, marker.outputs[: len(outputs)])
 
     return decorated
 

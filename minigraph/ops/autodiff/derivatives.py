@@ -7,6 +7,7 @@ from typing import Any
 
 from minigraph.framework import dtypes
 from minigraph.framework.conversion import convert, convert_to_tensor_or_indexed_slices
+from minigraph.framework.modes import executing_eagerly
 from minigraph.framework.scopes import name_scope
 from minigraph.framework.tensor import Tensor
 from minigraph.ops import arrays
@@ -38,10 +39,17 @@ def _as_list(values: Any) -> list[Any]:
 def source_tensor(x: Any) -> Tensor:
     """The tensor that every use of `x` leads back to: for a variable, its reference or handle."""
     storage = getattr(x, "storage", None)
-    return storage if isinstance(storage, Tensor) else convert(x, name="x")
+    return convert(storage if isinstance(storage, Tensor) else x, name="x")
 
 
-def _seed(y: Tensor, given: Any, position: int) -> Gradient:
+def unconnected_policy(given: UnconnectedGradients | str) -> UnconnectedGradients:
+    try:
+        return UnconnectedGradients(given)
+    except ValueError:
+        raise ValueError(f"Unknown value for unconnected_gradients: {given!r}") from None
+
+
+def seed_gradient(y: Tensor, given: Any, position: int) -> Gradient:
     name = f"grad_ys_{position}"
     if given is None:
         if y.dtype.is_complex:
@@ -72,10 +80,9 @@ def gradients(
     """
     if aggregation_method not in (None, 0, 1, 2):
         raise ValueError(f"Invalid aggregation_method specified {aggregation_method}.")
-    try:
-        unconnected = UnconnectedGradients(unconnected_gradients)
-    except ValueError:
-        raise ValueError(f"Unknown value for unconnected_gradients: {unconnected_gradients!r}") from None
+    if executing_eagerly():
+        raise RuntimeError("tf.gradients is not supported when eager execution is enabled. Use tf.GradientTape.")
+    unconnected = unconnected_policy(unconnected_gradients)
     ys, xs = _as_list(ys), _as_list(xs)
     grad_ys = [None] * len(ys) if grad_ys is None else _as_list(grad_ys)
     if len(grad_ys) != len(ys):
@@ -83,7 +90,7 @@ def gradients(
     stops = [] if stop_gradients is None else _as_list(stop_gradients)
     with name_scope(name, "gradients", [*ys, *xs, *stops, *grad_ys]):
         targets = [convert(y, name="y") for y in ys]
-        seeds = [(y, _seed(y, given, position)) for position, (y, given) in enumerate(zip(targets, grad_ys))]
+        seeds = [(y, seed_gradient(y, given, position)) for position, (y, given) in enumerate(zip(targets, grad_ys))]
         walker = Walker({source_tensor(x).op for x in stops}, colocate_gradients_with_ops, bool(gate_gradients))
         found = walker.backpropagate(seeds, [source_tensor(x) for x in xs])
     if unconnected is UnconnectedGradients.ZERO:

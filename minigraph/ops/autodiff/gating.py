@@ -7,6 +7,7 @@ from typing import Any
 
 from minigraph.framework.conversion import convert
 from minigraph.framework.indexed_slices import IndexedSlices
+from minigraph.framework.modes import executing_eagerly
 from minigraph.framework.operation import Operation
 from minigraph.framework.scopes import colocate_with, control_dependencies, name_scope
 from minigraph.framework.tensor import Tensor, is_tensor
@@ -30,6 +31,8 @@ def with_dependencies(dependencies: Iterable[Any], output_tensor: Any, name: str
 def gate(tensors: Iterable[Any], name: str | None = None, control_inputs: Iterable[Any] | None = None) -> list[Any]:
     """The same tensors, none of which is available until all of them, and `control_inputs`, have been computed."""
     tensors = list(tensors)
+    if executing_eagerly():
+        return tensors
     with name_scope(name, "tuple", tensors):
         tensors = [x if x is None or is_tensor(x) or isinstance(x, Operation) else convert(x) for x in tensors]
         awaited = [x if isinstance(x, Operation) else x.op for x in tensors if x is not None]

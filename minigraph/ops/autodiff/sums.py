@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from minigraph.framework import dtypes
+from minigraph.framework.conversion import constant
 from minigraph.framework.indexed_slices import IndexedSlices
 from minigraph.framework.tensor import Tensor
 from minigraph.ops import arrays, maths
@@ -15,6 +16,8 @@ Gradient: TypeAlias = Tensor | IndexedSlices
 
 def zeros_like(x: Tensor) -> Tensor:
     """Asks for nothing but the shape of `x`, so that a loop need not keep its values."""
+    if x.dtype is dtypes.variant:
+        return constant(0.0)  # The gradient of a list is a flow.
     zeros: Tensor = arrays.zeros(x.shape if x.shape.is_fully_defined() else arrays.shape(x), x.dtype.base_dtype)
     zeros.set_shape(x.shape)
     return zeros

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
@@ -29,7 +29,7 @@ Each function takes the walker, the op, a gradient or None for each output, and 
 
 def carries_gradient(tensor: Tensor) -> bool:
     dtype = tensor.dtype.base_dtype
-    return dtype.is_floating or dtype.is_complex or dtype is dtypes.resource
+    return dtype.is_floating or dtype.is_complex or dtype in (dtypes.resource, dtypes.variant)
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,19 @@ class Walker:
     stops: Collection[Operation] = ()
     colocate: bool = False
     gate: bool = False
+    producers: Mapping[Tensor, Operation] | None = None
+    """The op behind each eager tensor that has a gradient to pass on."""
+
+    def _ops_behind(self, tensors: Iterable[Tensor]) -> list[Operation]:
+        if self.producers is None:
+            return [x.op for x in tensors if carries_gradient(x)]
+        return [self.producers[x] for x in tensors if x in self.producers and carries_gradient(x)]
 
     def ancestry(self, targets: Iterable[Tensor], within: Callable[[Operation], bool]) -> list[Operation]:
         """The ops that a gradient of `targets` could pass through, each after those that make its inputs."""
         order: list[Operation] = []
         seen: set[Operation] = set()
-        pending = [(target.op, False) for target in targets if carries_gradient(target)]
+        pending = [(op, False) for op in self._ops_behind(targets)]
         while pending:
             op, is_expanded = pending.pop()
             if is_expanded:
@@ -52,7 +59,7 @@ class Walker:
             elif op not in seen and op not in self.stops and within(op) and not _blocks_gradients(op):
                 seen.add(op)
                 pending.append((op, True))
-                pending += [(x.op, False) for x in op.inputs if carries_gradient(x)]
+                pending += [(earlier, False) for earlier in self._ops_behind(op.inputs)]
         return order
 
     def backpropagate(
@@ -75,8 +82,9 @@ class Walker:
         def total(tensor: Tensor) -> Gradient | None:
             if tensor not in terms:
                 return None
-            with self._near(tensor.op):
-                terms[tensor] = [add_gradients(terms[tensor])]
+            if len(terms[tensor]) > 1:
+                with self._near(tensor.op):
+                    terms[tensor] = [add_gradients(terms[tensor])]
             return terms[tensor][0]
 
         for op in reversed(between):
@@ -135,7 +143,7 @@ def _checked(op: Operation, results: list[Any]) -> list[Gradient | None]:
         )
     found = [None if result is None else convert_to_tensor_or_indexed_slices(result) for result in results]
     for position, (x, gradient) in enumerate(zip(op.inputs, found)):
-        if gradient is None or not carries_gradient(x) or x.dtype is dtypes.resource:
+        if gradient is None or not carries_gradient(x) or x.dtype in (dtypes.resource, dtypes.variant):
             continue
         if gradient.dtype.base_dtype is not x.dtype.base_dtype:
             raise ValueError(

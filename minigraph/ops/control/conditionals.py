@@ -11,6 +11,7 @@ from minigraph.framework import dtypes, nest
 from minigraph.framework.conversion import constant, convert
 from minigraph.framework.defaults import get_default_graph
 from minigraph.framework.indexed_slices import IndexedSlices
+from minigraph.framework.modes import executing_eagerly
 from minigraph.framework.operation import Operation
 from minigraph.framework.regions import Region
 from minigraph.framework.scopes import control_dependencies, name_scope
@@ -91,6 +92,9 @@ def cond(
     bool tensor that waits for it. Unless `strict`, a list or tuple of one result is unpacked.
     """
     true_fn, false_fn = _branch_function(true_fn, fn1, "true_fn"), _branch_function(false_fn, fn2, "false_fn")
+    if executing_eagerly():
+        chosen: Any = true_fn() if as_predicate(pred, "The predicate") else false_fn()
+        return chosen if strict else _unpacked(chosen)
     if isinstance(pred, bool):
         raise TypeError("pred must not be a Python bool")
     with name_scope(name, "cond", [pred]):
@@ -117,7 +121,8 @@ def cond(
             else rebuilt(a, merged)
             for a, b in pairs
         ]
-        return nest.pack_sequence_as(if_true, leaves)
+        result = nest.pack_sequence_as(if_true, leaves)
+        return result if strict else _unpacked(result)
 
 
 def _first_true(pairs: Sequence[tuple[Tensor, Branch]], default: Branch, strict: bool) -> Any:
@@ -218,5 +223,14 @@ def switch_case(
     functions = [function for _, function in sorted(pairs, key=lambda pair: pair[0])]
     fallback = functions.pop() if default is None else default
     with name_scope(name, "case", [branch_index]):
-        tests = [(maths.equal(branch_index, key), function) for key, function in enumerate(functions)]
-        return _first_true(tests, fallback, strict=True)
+        return _search(arrays.where_v2(branch_index < 0, len(functions), branch_index), [*functions, fallback], 0)
+
+
+def _search(index: Tensor, functions: Sequence[Branch], first: int) -> Any:
+    """Halves the choice each time, so that many branches nest neither deeply nor slowly. They count from `first`."""
+    half = len(functions) // 2
+    if not half:
+        return functions[0]()
+    lower = functools.partial(_search, index, functions[:half], first)
+    upper = functools.partial(_search, index, functions[half:], first + half)
+    return cond(index < first + half, lower, upper, strict=True)

@@ -8,8 +8,10 @@ from typing import Any
 from minigraph.framework import nest
 from minigraph.framework.conversion import convert
 from minigraph.framework.indexed_slices import IndexedSlices
+from minigraph.framework.modes import executing_eagerly
 from minigraph.framework.scopes import name_scope
 from minigraph.framework.shapes import TensorShape
+from minigraph.framework.specs import TensorSpec
 from minigraph.framework.tensor import Tensor
 from minigraph.ops import maths
 from minigraph.ops.basic import identity
@@ -42,7 +44,7 @@ def _stated_shapes(loop_vars: Any, shape_invariants: Any) -> Sequence[TensorShap
     if shape_invariants is None:
         return [None] * len(nest.flatten(loop_vars))
     nest.assert_same_structure(loop_vars, shape_invariants, check_types=False)
-    stated = nest.flatten(shape_invariants)
+    stated = [each.shape if isinstance(each, TensorSpec) else each for each in nest.flatten(shape_invariants)]
     for leaf, shape in zip(nest.flatten(loop_vars), stated):
         if not isinstance(shape, TensorShape) and not isinstance(leaf, TensorArray):
             raise ValueError(f"`shape_invariants` must be a (possibly nested) list of shapes, but has {shape!r}.")
@@ -101,6 +103,8 @@ def while_loop(
         raise TypeError(f"loop_vars must be a list or a tuple, not {loop_vars!r}.")
     if not loop_vars:
         raise ValueError("No loop variables provided")
+    if executing_eagerly():
+        return _run_loop(cond, body, loop_vars, maximum_iterations, return_same_structure)
     with name_scope(name, "while", nest.flatten(loop_vars)):
         limit = None if maximum_iterations is None else _iteration_limit(maximum_iterations)
         initial = [as_leaf(value) for value in nest.flatten(loop_vars)]
@@ -135,6 +139,22 @@ def while_loop(
             identity(counter, "Exit")
         outputs = packed(result, following, [counter, *(identity(final, "Exit") for final in finals)])
         return outputs[0] if len(finals) == 1 and not return_same_structure else outputs
+
+
+def _run_loop(
+    cond: Callable[..., Any], body: Callable[..., Any], loop_vars: Any, maximum_iterations: Any, keeps_structure: bool
+) -> Any:
+    limit: Any = None if maximum_iterations is None else _iteration_limit(maximum_iterations)
+    values, count = nest.map_structure(as_leaf, loop_vars), 0
+    while (limit is None or count < int(limit)) and cond(*values):
+        result = body(*values)
+        result = result if nest.is_nested(result) else [result]
+        if len(loop_vars) == 1 and _is_shaped_like(result, loop_vars[0]):
+            result = [result]
+        nest.assert_same_structure(list(loop_vars), list(result), check_types=False)
+        leaves = [as_leaf(new, old.dtype) for new, old in zip(nest.flatten(result), nest.flatten(values))]
+        values, count = nest.pack_sequence_as(result, leaves), count + 1
+    return values[0] if len(nest.flatten(values)) == 1 and not keeps_structure else values
 
 
 def _is_shaped_like(structure: Any, other: Any) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 from minigraph.framework import dtypes
 from minigraph.framework.conversion import convert
 from minigraph.framework.dtypes import DType, as_dtype
+from minigraph.framework.modes import executing_eagerly
 from minigraph.framework.operation import Operation
 from minigraph.framework.regions import is_visible
 from minigraph.framework.scopes import name_scope
@@ -34,6 +35,13 @@ class TensorArray:
     one shape. `clear_after_read` and `colocate_with_first_write_call` are hints without effect.
     """
 
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        if cls is TensorArray and executing_eagerly():
+            from minigraph.ops.control.eager_array import EagerTensorArray
+
+            return super().__new__(EagerTensorArray)
+        return super().__new__(cls)
+
     def __init__(
         self,
         dtype: Any,
@@ -55,6 +63,9 @@ class TensorArray:
         if handle is None:
             if size is None:
                 raise ValueError("Size must be provided if handle is not provided")
+            if executing_eagerly():
+                self._items: list[Tensor | None] = [None] * int(size)
+                return
             with name_scope(name, "TensorArray", [size]) as scope:
                 self._handle, self._flow = array_ops.create(
                     size,

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 from minigraph.framework import hooks
+from minigraph.framework.defaults import get_default_graph
 from minigraph.framework.dtypes import DType
 from minigraph.framework.operation import Operation
 from minigraph.framework.scopes import name_scope
@@ -87,16 +88,28 @@ class OpDef(Generic[Result]):
         return RegisterGradient(self.type)(function)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Result:
+        if get_default_graph().executes_eagerly:
+            return hooks.executor.call(self, args, kwargs)  # type: ignore[no-any-return]
+        made = self.make(args, kwargs)
+        return made if self._out is None else self.result(made.outputs)  # type: ignore[return-value]
+
+    def make(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Operation:
+        """Does what a call does, and gives the op."""
         bound = self.signature.bind(args, kwargs)
         operands = self.signature.operands(bound)
         attrs = self.signature.read_attributes(bound)
         with name_scope(bound.get("name") or self.type, values=[value for _, _, value in operands]) as scope:
             inputs = self.signature.convert_inputs(operands, attrs)
-            made = hooks.dispatch(self.type, inputs, self.output_dtypes(attrs), attrs, scope, self.infer_shapes)
-        result: Any = (
-            made if self._out is None else made.outputs[0] if isinstance(self._out, OutputType) else [*made.outputs]
-        )
-        return result  # type: ignore[no-any-return]
+            return hooks.dispatch(self.type, inputs, self.output_dtypes(attrs), attrs, scope, self.infer_shapes)
+
+    def result(self, outputs: Sequence[Tensor]) -> Any:
+        """The outputs as a call gives them. An op that has none gives None when it runs eagerly."""
+        return None if self._out is None else outputs[0] if isinstance(self._out, OutputType) else [*outputs]
+
+    @property
+    def has_several_outputs(self) -> bool:
+        """Whether it declares several, as opposed to one list of them."""
+        return isinstance(self._out, list) and len(self._out) > 1
 
     def output_dtypes(self, attrs: Attrs) -> Sequence[DType]:
         if callable(self._out):

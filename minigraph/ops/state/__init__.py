@@ -8,6 +8,7 @@ from minigraph.ops.state.creation import (
     resource_variables_enabled,
     variable_creator_scope,
 )
+from minigraph.ops.state.eager_store import EagerVariableStore as EagerVariableStore
 from minigraph.ops.state.getters import create_partitioned_variables, get_local_variable, get_variable, no_regularizer
 from minigraph.ops.state.initial_values import guard_reads as guard_reads
 from minigraph.ops.state.listing import (
@@ -27,6 +28,7 @@ from minigraph.ops.state.listing import (
     trainable_variables,
     variables_initializer,
 )
+from minigraph.ops.state.module import Module
 from minigraph.ops.state.options import VariableAggregation, VariableSynchronization
 from minigraph.ops.state.partitioned import PartitionedVariable as PartitionedVariable
 from minigraph.ops.state.partitioned import (
@@ -58,6 +60,7 @@ from minigraph.ops.state.variable import Variable
 
 __all__ = [
     "AUTO_REUSE",
+    "Module",
     "Variable",
     "VariableAggregation",
     "VariableScope",

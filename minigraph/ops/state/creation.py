@@ -8,6 +8,8 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from minigraph.framework import hooks
+from minigraph.framework.modes import executing_eagerly_outside_functions
+from minigraph.ops.state.eager_variable import EagerVariable
 from minigraph.ops.state.ref_variable import RefVariable
 from minigraph.ops.state.resource_variable import ResourceVariable
 from minigraph.ops.state.scopes import get_variable_scope
@@ -30,7 +32,7 @@ def disable_resource_variables() -> None:
 
 def resource_variables_enabled() -> bool:
     """Whether new variables are resource variables by default."""
-    return _resource_by_default
+    return _resource_by_default or executing_eagerly_outside_functions()
 
 
 def variable_creator_scope(variable_creator: Callable[..., Any]) -> AbstractContextManager[Any]:
@@ -39,6 +41,8 @@ def variable_creator_scope(variable_creator: Callable[..., Any]) -> AbstractCont
 
 
 def _default_creator(**arguments: Any) -> Variable:
+    if executing_eagerly_outside_functions():
+        return EagerVariable(**arguments)
     use_resource = arguments.get("use_resource")
     if arguments.get("variable_def") is not None:
         use_resource = arguments["variable_def"].is_resource

@@ -189,7 +189,10 @@ def _gather_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | IndexedSlice
     if batch := op.attrs["batch_dims"]:
         # Slices can only name whole rows, so this gradient is the dense one of the plain op.
         whole = read_variable(handle, grad.dtype)
-        return autodiff.gradients(arrays.gather(whole, indices, axis=batch, batch_dims=batch), whole, grad)[0], None
+        with autodiff.GradientTape() as tape:
+            tape.watch(whole)
+            gathered = arrays.gather(whole, indices, axis=batch, batch_dims=batch)
+        return tape.gradient(gathered, whole, grad), None
     return arrays.gathered_rows(grad, indices, _shape_tensor(handle, dtypes.int32)), None
 
 

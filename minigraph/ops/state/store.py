@@ -11,9 +11,11 @@ from typing import Any, TypeVar
 from minigraph.framework import dtypes
 from minigraph.framework.collections import GraphKeys, add_to_collection, get_collection_ref
 from minigraph.framework.conversion import convert
+from minigraph.framework.defaults import get_default_graph
 from minigraph.framework.dtypes import DType
 from minigraph.framework.scopes import colocate_with, init_scope, name_scope
 from minigraph.framework.shapes import TensorShape
+from minigraph.framework.stacks import ThreadStack
 from minigraph.ops import arrays, random
 from minigraph.ops.state.options import resolve_modes
 from minigraph.ops.state.partitioned import PartitionedVariable, PartitionInfo, split_shape
@@ -38,8 +40,16 @@ def graph_singleton(key: str, make: Callable[[], T]) -> T:
     return holder[0]
 
 
+chosen_stores: ThreadStack[VariableStore] = ThreadStack()
+"""The stores that eager code has asked for."""
+
+
 def default_store() -> VariableStore:
-    return graph_singleton("__variable_store", VariableStore)
+    """Eager code has none unless it asks, so that a variable lives only as long as somebody holds it."""
+    graph = get_default_graph()
+    if graph.outermost.executes_eagerly and (chosen := chosen_stores.top()):
+        return chosen
+    return VariableStore() if graph.executes_eagerly else graph_singleton("__variable_store", VariableStore)
 
 
 def _accepts(function: Callable[..., Any], *args: Any, **kwargs: Any) -> bool:
@@ -117,6 +127,8 @@ class VariableStore:
         """Takes all the arguments of `VariableScope.get_variable`, with the scope's defaults filled in."""
         modes = ("synchronization", "aggregation", "trainable")
         arguments.update(zip(modes, resolve_modes(name, *(arguments[key] for key in modes))))
+        if get_default_graph().executes_eagerly or self is chosen_stores.top():
+            arguments["reuse"] = AUTO_REUSE
         arguments["dtype"] = dtypes.as_dtype(arguments["dtype"]).base_dtype
         if custom_getter is None:
             return self._get(name, **arguments)

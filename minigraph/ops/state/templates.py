@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 from minigraph.framework.collections import GraphKeys, get_collection, get_collection_ref
+from minigraph.framework.modes import executing_eagerly_outside_functions
 from minigraph.framework.stacks import ThreadStack
 from minigraph.ops.state.creation import variable_creator_scope
+from minigraph.ops.state.eager_store import EagerVariableStore
 from minigraph.ops.state.scopes import VariableScope, variable_scope
 from minigraph.ops.state.tracking import Trackable
 
@@ -31,6 +34,7 @@ class Template(Trackable):
         self.name, self.func = name, func
         self._unique_name, self._custom_getter = unique_name, custom_getter
         self._has_variables = False
+        self._eager_store = EagerVariableStore()
         self.variable_scope: VariableScope | None = None
         if create_scope_now:
             with variable_scope(unique_name, name, custom_getter=custom_getter, auxiliary_name_scope=False) as scope:
@@ -41,7 +45,8 @@ class Template(Trackable):
             entry = variable_scope(self._unique_name, self.name, custom_getter=self._custom_getter)
         else:
             entry = variable_scope(self.variable_scope, reuse=self._has_variables)
-        with entry as scope, _running.push(self), variable_creator_scope(self._create_tracked):
+        store = self._eager_store.as_default() if executing_eagerly_outside_functions() else nullcontext()
+        with entry as scope, store, _running.push(self), variable_creator_scope(self._create_tracked):
             self.variable_scope = self.variable_scope or scope
             trainable = get_collection_ref(GraphKeys.TRAINABLE_VARIABLES)
             count, is_repeat = len(trainable), self._has_variables
@@ -78,6 +83,9 @@ class Template(Trackable):
         return name + "/" if name and not name.endswith("/") else name
 
     def _collected(self, key: str) -> list[Any]:
+        if eager := self._eager_store.variables():
+            is_trainable = key == GraphKeys.TRAINABLE_VARIABLES
+            return [each for each in eager if key == GraphKeys.GLOBAL_VARIABLES or (is_trainable and each.trainable)]
         return get_collection(key, self.variable_scope_name) if self._has_variables else []
 
     @property

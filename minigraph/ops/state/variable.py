@@ -99,7 +99,11 @@ class Variable(Operand, metaclass=_Creatable):
         with name_scope(name, "Variable", values) as scope, init_scope():
             shape = None if shape is None else TensorShape(shape)
             self._build(scope, initial_value, dtype, shape, validate_shape, caching_device)
-        self.graph.add_to_collections([*collections, *[GraphKeys.TRAINABLE_VARIABLES] * bool(self._trainable)], self)
+        self._storage.variable = self
+        self._join_collections([*collections, *[GraphKeys.TRAINABLE_VARIABLES] * bool(self._trainable)])
+
+    def _join_collections(self, keys: list[Any]) -> None:
+        self.graph.add_to_collections(keys, self)
 
     def _set_modes(self, name: str | None, synchronization: Any, aggregation: Any, trainable: bool | None) -> None:
         modes = options.resolve_modes(name, synchronization, aggregation, trainable)
@@ -144,6 +148,7 @@ class Variable(Operand, metaclass=_Creatable):
 
     def _adopt(self, storage: Tensor, snapshot: Tensor, initializer: Operation, initial_value: Tensor | None) -> None:
         self._storage, self._snapshot = storage, snapshot
+        storage.variable = storage.variable if storage.variable is not None else self
         self.set_initializer(initializer, initial_value)
 
     def _adopt_proto(self, saved: Any, scope: str | None) -> None:

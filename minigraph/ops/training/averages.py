@@ -86,7 +86,7 @@ def mark_updates(rate: Tensor, averages: Sequence[Average], name: str) -> Operat
     made = marker(rate, operands, types, [bool(each.debiasing) for each in averages], name)
     # An op normally leaves out the control inputs that one of its inputs already waits for. That would free the
     # updates which do not use that input.
-    made.control_inputs = made.graph.current_control_inputs()
+    made.control_inputs = list(dict.fromkeys([*made.graph.current_control_inputs(), *made.control_inputs]))
     return made
 
 

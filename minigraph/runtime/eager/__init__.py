@@ -1,0 +1,1 @@
+"""Ops that run as soon as they are called, and Python functions that run as one compiled step."""

@@ -1,0 +1,87 @@
+"""Sorts the arguments of a function into tensors, which a trace takes, and the rest, which decide the trace."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from minigraph.framework import Tensor, TensorSpec, nest
+from minigraph.framework.conversion import convert
+
+
+def _is_input(value: Any) -> bool:
+    return isinstance(value, Tensor | TensorSpec | np.ndarray | np.generic)
+
+
+def signature_of(value: Any, inputs: list[Any]) -> Any:
+    """Equal for arguments that can share a trace. Adds their tensors and specs to `inputs`."""
+    if _is_input(value):
+        value = value if isinstance(value, Tensor | TensorSpec) else convert(value)
+        inputs.append(value)
+        return value.dtype, value.shape.sizes
+    if nest._opens(value, True):
+        keys = tuple(sorted(value)) if isinstance(value, Mapping) else None
+        return type(value), keys, *[signature_of(child, inputs) for child in nest._children(value)]
+    if isinstance(value, float):
+        return float, repr(value)
+    try:
+        hash(value)
+    except TypeError:
+        return _Identity(value)
+    kind: Any = type(value)
+    if kind.__hash__ is object.__hash__ and hasattr(value, "__weakref__"):
+        return weakref.ref(value)
+    return type(value), value
+
+
+class _Identity:
+    """Holds its object, so that no other can take its id."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def __hash__(self) -> int:
+        return id(self._value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identity) and other._value is self._value
+
+
+def with_inputs(arguments: Any, inputs: Sequence[Any]) -> Any:
+    """The same arguments with other values for their tensors and specs."""
+    remaining = iter(inputs)
+
+    def replaced(value: Any) -> Any:
+        if _is_input(value):
+            return next(remaining)
+        if not nest._opens(value, True):
+            return value
+        old = nest._children(value)
+        new = [*map(replaced, old)]
+        return value if all(a is b for a, b in zip(old, new)) else nest._rebuild(value, new)
+
+    return replaced(arguments)
+
+
+def conform(specs: Any, arguments: Any) -> list[Tensor]:
+    """The arguments as one tensor for each of `specs`, which are nested as they are."""
+    if isinstance(specs, TensorSpec):
+        try:
+            tensor = convert(arguments, preferred_dtype=specs.dtype)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"When input_signature is provided, all inputs must convert to tensors: {error}") from None
+        if not specs.is_compatible_with(tensor):
+            raise ValueError(f"Python inputs incompatible with input_signature: {tensor!r} is not a {specs}.")
+        return [tensor]
+    wanted = nest._children(specs)
+    is_alike = nest._opens(arguments, True) and isinstance(specs, Mapping) == isinstance(arguments, Mapping)
+    if (
+        not is_alike
+        or len(nest._children(arguments)) != len(wanted)
+        or (isinstance(specs, Mapping) and set(specs) != set(arguments))
+    ):
+        raise ValueError(f"Structure of Python function inputs does not match input_signature: {arguments!r}, {specs}")
+    return [x for spec, given in zip(wanted, nest._children(arguments)) for x in conform(spec, given)]
