@@ -27,6 +27,8 @@ class SessionSettings:
     devices: tuple[str, ...]
     allow_soft_placement: bool
     log_device_placement: bool
+    timeout_secs: float | None = None
+    """How long an op may wait."""
 
 
 def _expect_message(value: Any, name: str, argument: str) -> None:
@@ -44,13 +46,12 @@ def read_config(config: Any) -> SessionSettings:
     if config is None:
         return SessionSettings(0, _cpu_names(cpus), False, False)
     _expect_message(config, "ConfigProto", "config")
-    if config.operation_timeout_in_ms:
-        _refuse("ConfigProto.operation_timeout_in_ms")
     cpus = config.device_count.get("CPU", cpus)
     if cpus < 1:
         raise errors.InvalidArgumentError(None, None, "A session needs a CPU, but device_count allows none.")
     threads = max(config.intra_op_parallelism_threads, 0)
-    return SessionSettings(threads, _cpu_names(cpus), config.allow_soft_placement, config.log_device_placement)
+    timeout = config.operation_timeout_in_ms / 1000 if config.operation_timeout_in_ms > 0 else None
+    return SessionSettings(threads, _cpu_names(cpus), config.allow_soft_placement, config.log_device_placement, timeout)
 
 
 def _cpu_names(count: int) -> tuple[str, ...]:
@@ -63,7 +64,6 @@ def wants_trace(options: Any, run_metadata: Any) -> bool:
         _expect_message(run_metadata, "RunMetadata", "run_metadata")
     if options is not None:
         _expect_message(options, "RunOptions", "options")
-        for field in ("timeout_in_ms", "output_partition_graphs"):
-            if getattr(options, field):
-                _refuse(f"RunOptions.{field}")
+        if options.output_partition_graphs:
+            _refuse("RunOptions.output_partition_graphs")
     return options is not None and run_metadata is not None and bool(options.trace_level)

@@ -6,8 +6,10 @@ A `resource_op` gives its object as a scalar of the type `resource`. The handle 
 
 from __future__ import annotations
 
+import contextlib
 import threading
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar
 
@@ -39,6 +41,8 @@ class Resources:
         self._entries: dict[tuple[str, str], _Entry] = {}
         self._lock = threading.RLock()
         self._is_released = False
+        self.timeout_secs: float | None = None
+        """How long an op may wait, unless its run says otherwise."""
 
     def find_or_make(
         self, container: str, name: str, settings: dict[str, Any], make: Callable[[], Resource]
@@ -69,12 +73,33 @@ class HostContext(NamedTuple):
     op_name: str
     resources: Resources
     let_go: Callable[[], None]
-    """Call it before waiting: other steps may then use this step's variables, until the body returns."""
+    """Called by `wait_for`: other steps may then use this step's variables, until the body returns."""
 
 
 # Outside a session nothing is held, and only resources with a shared name are kept.
 _NO_SESSION = HostContext("", Resources(), lambda: None)
 host_context: ContextVar[HostContext] = ContextVar("host_context", default=_NO_SESSION)
+
+_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
+"""When the waits of the current run must end, on the monotonic clock."""
+
+
+@contextlib.contextmanager
+def waiting_at_most(seconds: float) -> Iterator[None]:
+    token = _deadline.set(time.monotonic() + seconds)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
+def wait_for(wait: Callable[[float | None], bool], what: str) -> None:
+    """The way for a host op to wait. `wait(seconds)`, like `Event.wait`, tells whether it ended in time."""
+    context, deadline = host_context.get(), _deadline.get()
+    context.let_go()
+    if not wait(context.resources.timeout_secs if deadline is None else max(deadline - time.monotonic(), 0)):
+        raise errors.DeadlineExceededError(None, None, f"Timed out waiting for {what}.")
+
 
 Kind = TypeVar("Kind", bound=Resource)
 
