@@ -9,6 +9,7 @@ from minigraph.ir.builder import current, emit
 from minigraph.ir.core import Value
 from minigraph.ir.prim.checks import Detail, fail, require_equal
 from minigraph_kernels import sizes
+from minigraph_kernels.elements import Element
 from minigraph_kernels.sizes import Shape, Size
 
 
@@ -86,8 +87,15 @@ def common_shape(shapes: Sequence[Shape]) -> Shape:
     return tuple(next((size for size in axis if isinstance(size, int)), axis[0]) for axis in zip(*shapes))
 
 
-def _is_one(size: Size) -> Size:
-    return 1 - sizes.minimum(sizes.maximum(size - 1, 1 - size), 1)
+def _is_not_one(size: Size) -> Size:
+    """1 or 0, as a symbol: a formula for it would make those that use it exponentially slow to simplify."""
+    builder, key = current(), (_is_not_one, size)
+    if key not in builder.defined_sizes:
+        name = builder.new_symbol()
+        differs = emit(p.Map("ne"), emit(p.Dim(size)), emit(p.Dim(1)))
+        builder.add(p.DefineSize(name), [emit(p.Convert(Element.I64), differs)])
+        builder.defined_sizes[key] = sizes.symbol(name)
+    return builder.defined_sizes[key]
 
 
 def _broadcast_size(left: Size, right: Size, shapes: tuple[Shape, Shape]) -> Size:
@@ -110,7 +118,7 @@ def _broadcast_size(left: Size, right: Size, shapes: tuple[Shape, Shape]) -> Siz
     if key not in builder.defined_sizes:
         # A symbol of its own keeps a chain of such ops from nesting their formulas.
         name = builder.new_symbol()
-        builder.add(p.DefineSize(name), [emit(p.Dim(left + _is_one(left) * (right - 1)))])
+        builder.add(p.DefineSize(name), [emit(p.Dim(left + (1 - _is_not_one(left)) * (right - 1)))])
         for known in (key, *(frozenset((side, sizes.symbol(name))) for side in (left, right))):
             builder.defined_sizes[known] = sizes.symbol(name)
     return builder.defined_sizes[key]
@@ -145,8 +153,8 @@ def broadcast_to(x: Value, shape: Sequence[Size]) -> Value:
         elif current().decide_equal(have, 1):
             step = 0
         else:
-            require_equal((have - want) * (1 - _is_one(have)), 0, *problem)
-            step = 1 if isinstance(have, int) else 1 - _is_one(have)
+            step = 1 if current().decide_equal(have, 1) is False else _is_not_one(have)
+            require_equal((have - want) * step, 0, *problem)
         x = slice_axis(x, axis, 0, want, step)
     return x if x.shape == shape else emit(p.Broadcast(shape), x)
 
