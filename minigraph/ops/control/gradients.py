@@ -16,6 +16,7 @@ from minigraph.framework.tensor import Tensor
 from minigraph.ops import arrays, maths
 from minigraph.ops.autodiff.sums import Gradient, as_slices, zeros_like
 from minigraph.ops.autodiff.walker import REGION_GRADIENTS, Walker, carries_gradient
+from minigraph.ops.basic import identity
 from minigraph.ops.control import array_gradients
 from minigraph.ops.control.owners import Loop, add_if, add_output, set_result
 from minigraph.ops.core import constant_value, partial_value
@@ -23,7 +24,7 @@ from minigraph.ops.maths.broadcasts import broadcast_gradient_args
 from minigraph.ops.state.storage import variable_shape
 
 
-def _mirror(forward: Region, backward: Region, fetch: Callable[[Tensor], Tensor]) -> None:
+def mirror(forward: Region, backward: Region, fetch: Callable[[Tensor], Tensor]) -> None:
     """Lets `backward` use the tensors of `forward`. `fetch` gets those that are not constants across."""
 
     @functools.cache
@@ -43,7 +44,7 @@ def _mirror(forward: Region, backward: Region, fetch: Callable[[Tensor], Tensor]
     backward.mirror = Mirror(forward, restore)
 
 
-def _residual_output(op: Operation, region: Region, tensor: Tensor, dtype: DType, shape: TensorShape) -> Tensor:
+def residual_output(op: Operation, region: Region, tensor: Tensor, dtype: DType, shape: TensorShape) -> Tensor:
     """The output through which `op` hands out an inner tensor. It is added when the first gradient needs it."""
     if tensor not in region.residuals:
         region.results[len(op.outputs)] = tensor
@@ -66,11 +67,6 @@ def _zeros(x: Tensor, like: Gradient) -> Tensor:
     return zeros
 
 
-def _no_slices(x: Tensor, dtype: DType) -> IndexedSlices:
-    values = arrays.zeros(arrays.concat([[0], _shape(x)[1:]], 0), dtype.base_dtype)
-    return IndexedSlices(values, arrays.zeros([0], dtypes.int32))
-
-
 def _slices(x: Tensor, values: Tensor, indices: Tensor) -> IndexedSlices:
     if x.dtype is not dtypes.resource:
         values.set_shape(TensorShape([None]).concatenate(x.shape[1:]))
@@ -90,6 +86,11 @@ def _of_captures(op: Operation, found: dict[Tensor, Gradient]) -> list[Gradient 
     return [found.get(x) for x in op.inputs[op.attrs["N"] :]]
 
 
+def _own(seeds: Sequence[tuple[Tensor, Gradient]]) -> list[tuple[Tensor, Gradient]]:
+    """A gradient takes on the static shape of its tensor, which holds only inside this region."""
+    return [(y, identity(gradient) if isinstance(gradient, Tensor) else gradient) for y, gradient in seeds]
+
+
 def _branch_gradients(
     walker: Walker,
     op: Operation,
@@ -98,10 +99,10 @@ def _branch_gradients(
     incoming: Sequence[Gradient | None],
     xs: list[Tensor],
 ) -> list[Gradient | None]:
-    _mirror(forward, backward, lambda tensor: _residual_output(op, forward, tensor, tensor.dtype, tensor.shape))
+    mirror(forward, backward, lambda tensor: residual_output(op, forward, tensor, tensor.dtype, tensor.shape))
     seeds = [(forward.results[i], grad) for i, grad in enumerate(incoming) if grad is not None and i in forward.results]
     with op.graph.inside(backward):
-        return walker.backpropagate(seeds, xs, lambda each: each.region is forward)
+        return walker.backpropagate(_own(seeds), xs, lambda each: each.region is forward)
 
 
 def _if_gradient(
@@ -115,14 +116,16 @@ def _if_gradient(
         present = [gradient for gradient in gradients if gradient is not None]
         if not present:
             continue
-        is_sparse[x] = any(isinstance(gradient, IndexedSlices) for gradient in present)
+        # As in TensorFlow, a branch that uses `x` and is not taken gives zeros for every row. Optimizers can tell.
+        is_sparse[x] = all(isinstance(gradient, IndexedSlices) for gradient in present)
         for branch, gradient in zip(branches, gradients):
             with op.graph.inside(branch):
+                found_here = _zeros(x, present[0]) if gradient is None else gradient
                 if is_sparse[x]:
-                    slices = _no_slices(x, present[0].dtype) if gradient is None else as_slices(gradient)
+                    slices = as_slices(found_here if len(present) == 1 else convert(found_here))
                     results = [slices.values, maths.cast(slices.indices, _index_type(present))]
                 else:
-                    results = [_zeros(x, present[0]) if gradient is None else gradient]
+                    results = [convert(found_here)]
                 for result in results:
                     set_result(branch, len(branch.results), result)
     if not is_sparse:
@@ -167,10 +170,10 @@ class _BackwardLoop(Loop):
         last = forward.outputs[0] - 1
         with self.inside():
             self.index = last - self.counter
-        _mirror(forward.regions[1], self.body, self._fetch)
+        mirror(forward.regions[1], self.body, self._fetch)
 
     def _fetch(self, tensor: Tensor) -> Tensor:
-        stack = _residual_output(self._forward, self._forward.regions[1], tensor, dtypes.float32, TensorShape(()))
+        stack = residual_output(self._forward, self._forward.regions[1], tensor, dtypes.float32, TensorShape(()))
         return array_gradients.residual(stack, self.index, tensor.dtype)
 
     def accumulate(self, x: Tensor, gradient: Gradient) -> Callable[[Operation], Gradient]:
@@ -182,14 +185,15 @@ class _BackwardLoop(Loop):
                 self.set_next(total, total + gradient)
             return lambda op: op.outputs[self.position(total)]
         places = self.save(gradient.values), self.save(gradient.indices)
-        empty = _no_slices(x, gradient.dtype)
-        likes = empty.values, maths.cast(empty.indices, gradient.indices.dtype)
+        # TensorFlow's sum starts as zeros for row 0, so optimizers take a step for that row too.
+        row = arrays.zeros(arrays.concat([[1], _shape(x)[1:]], 0), gradient.dtype.base_dtype)
+        firsts = row, arrays.zeros([1], gradient.indices.dtype)
 
         def joined(op: Operation) -> Gradient:
             stacks = op.outputs[len(self.body.parameters) :]
             values, indices = (
-                array_gradients.join_residuals(stacks[place], op.outputs[0], like)[0]
-                for place, like in zip(places, likes)
+                arrays.concat([first, array_gradients.join_residuals(stacks[place], op.outputs[0], first)[0]], 0)
+                for place, first in zip(places, firsts)
             )
             return _slices(x, values, indices)
 
@@ -215,7 +219,7 @@ def _while_gradient(
             saved = body.results[i]
             seeds.append((saved, array_gradients.item(given[i], loop.index, zeros_like(saved))))
         parameters = [body.parameters[i] for i in active]
-        found = walker.backpropagate(seeds, [*parameters, *xs], lambda each: each.region is body)
+        found = walker.backpropagate(_own(seeds), [*parameters, *xs], lambda each: each.region is body)
         for variable, parameter, gradient in zip(carried.values(), parameters, found):
             loop.set_next(variable, zeros_like(parameter) if gradient is None else convert(gradient))
     sums = {x: loop.accumulate(x, gradient) for x, gradient in zip(xs, found[len(active) :]) if gradient is not None}

@@ -28,6 +28,7 @@ def test_structures_names_and_static_shapes(flag):
 
 def test_one_result_is_unpacked_unless_strict(flag):
     assert isinstance(tf.cond(flag, lambda: [1], lambda: 2), tf.Tensor)
+    assert isinstance(tf.cond(flag, lambda: [[1]], lambda: [[2]]), tf.Tensor)
     assert isinstance(tf.cond(flag, lambda: [1], lambda: [2], strict=True), list)
 
 
@@ -138,6 +139,13 @@ def test_bad_arguments(flag, error, build):
     with pytest.raises(error):
         build(flag)
     assert tf.get_default_graph().is_fetchable(tf.constant(1))
+
+
+def test_a_switch_of_many_branches():
+    index = tf.placeholder(tf.int32, [])
+    result = tf.switch_case(index, [lambda k=k: k * k for k in range(400)])
+    with tf.Session(passes=tf.passes.reference_pipeline()) as session:
+        assert [session.run(result, {index: k}) for k in (0, 123, -1, 400)] == [0, 123**2, 399**2, 399**2]
 
 
 def test_case_and_switch_case():

@@ -141,9 +141,35 @@ def test_variables_and_embeddings(use_resource):
     y = repeat(tf.size(ids), lambda i, total: total * scale + tf.gather(table, ids[i]), tf.zeros(1))
     of_table, of_scale = tf.gradients(y, [table, scale])
     rows, slope = run([of_table, of_scale], {ids: [2, 0, 2]})
-    assert sorted(zip(rows.indices.tolist(), rows.values.ravel().tolist())) == [(0, 2), (2, 1), (2, 4)]
+    assert sorted(zip(rows.indices.tolist(), rows.values.ravel().tolist())) == [(0, 0), (0, 2), (2, 1), (2, 4)]
     assert (rows.dense_shape.tolist(), slope) == ([3, 1], 13)
-    assert run(of_table, {ids: []}).values.shape == (0, 1)
+    assert run(of_table, {ids: []}).values.tolist() == [[0]]
+
+
+def test_the_rows_that_an_optimizer_steps_are_tensorflows():
+    flag = tf.placeholder(tf.bool, [])
+
+    def stepped(build):
+        table, optimizer = tf.Variable(tf.ones([3])), tf.train.RMSPropOptimizer(0.1)
+        with tf.control_dependencies([optimizer.minimize(build(lambda: tf.gather(table, 2) * 3))]):
+            return tf.not_equal(optimizer.get_slot(table, "rms"), 1)
+
+    rows = [
+        stepped(lambda look_up: tf.cond(flag, look_up, lambda: 0.0)),
+        stepped(lambda look_up: tf.cond(flag, look_up, look_up)),
+        stepped(lambda look_up: repeat(2, lambda i, total: total + look_up(), 0.0)),
+    ]
+    assert_close(run(rows, {flag: True}), [[0, 0, 1], [1, 1, 1], [1, 0, 1]])
+    assert_close(run(rows[0], {flag: False}), [1, 1, 1])
+
+
+def test_a_static_shape_inside_a_region_stays_there():
+    def build(x, flag):
+        chosen = tf.cond(flag, lambda: x[:1] + 1, lambda: x * 2)
+        shrunk = repeat(1, lambda i, y: tf.reshape(y[:1], [1]) + 1, x, [None])
+        return [tf.gradients(y, x)[0] for y in (chosen, shrunk)]
+
+    assert_close(run_fed(build, np.float32([1, 2]), False), [[2, 2], [1, 0]])
 
 
 def test_a_gradient_sees_the_values_and_draws_of_each_iteration():

@@ -65,8 +65,8 @@ def test_tensors_that_grow_at_different_rates():
         def body(i, a, b, c):
             return i + 1, tf.concat([a, [i]], 0), tf.concat([b, b], 0), tf.concat([c, [1]], 0) * tf.concat([a, [1]], 0)
 
-        one = tf.constant([1])
-        return tf.while_loop(lambda i, *_: i < n, body, (2, one, one, one), (SCALAR, *[ANY_LENGTH] * 3))[1:]
+        one, spec = tf.constant([1]), tf.TensorSpec([None], tf.int32)
+        return tf.while_loop(lambda i, *_: i < n, body, (2, one, one, one), (SCALAR, ANY_LENGTH, ANY_LENGTH, spec))[1:]
 
     assert [x.tolist() for x in run_fed(grow, np.int32(5))] == [[1, 2, 3, 4], [1] * 8, [1, 4, 3, 1]]
 
