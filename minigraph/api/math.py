@@ -1,6 +1,7 @@
 """`tf.math`: elementwise functions, reductions and segments."""
 
 from minigraph.ops.arrays import in_top_k, invert_permutation, top_k
+from minigraph.ops.debugging import confusion_matrix
 from minigraph.ops.maths import (
     abs,
     accumulate_n,
@@ -137,6 +138,7 @@ __all__ = [
     "betainc",
     "bincount",
     "ceil",
+    "confusion_matrix",
     "cos",
     "cosh",
     "count_nonzero",
