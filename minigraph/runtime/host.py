@@ -60,7 +60,7 @@ class Host:
 
     def _hands_off_last(self, op: GraphOp) -> bool:
         """Whether `op` and every op after it only hand values to a resource."""
-        for later in () if op.outputs or op.region else reversed(self._graph.ops.values()):
+        for later in () if op.outputs or op.region else reversed([*self._graph.ops.values()]):
             if later.type != "NoOp" and (later.outputs or not self._takes_resource(later)):
                 break
             if later.name == op.name:
