@@ -36,6 +36,8 @@ def is_worth_compiling(graph: StepGraph) -> bool:
     for op in reversed(list(graph.ops.values())):
         if op.attrs.get("_is_initializer") or op.name in initializing:
             initializing.update(graph.dependencies(op))
+        elif op.type in ("Pack", "Select", "SelectV2") and op.outputs[0][0].name == "string":
+            continue  # A sharded saver puts the names of its files together with these.
         elif op.type not in _PLAIN_TYPES and not isinstance(OPS.get(op.type), HostOpDef):
             return True
     return False
