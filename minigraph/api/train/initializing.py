@@ -13,7 +13,7 @@ from minigraph.api.train.saveables import VariableSaveable
 from minigraph.formats import checkpoint_ops
 from minigraph.formats.checkpoint import Reader, restoring
 from minigraph.formats.files import Path
-from minigraph.framework import Tensor, colocate_with, device, errors, init_scope, modes, name_scope
+from minigraph.framework import Tensor, colocate_with, device, errors, init_scope, modes, name_scope, replicas
 from minigraph.framework.location import user_location
 from minigraph.ops import state
 from minigraph.ops.state.store import default_store
@@ -25,6 +25,9 @@ def init_from_checkpoint(ckpt_dir_or_file: Path, assignment_map: Mapping[str, An
     The map takes a key of the checkpoint to a variable, its name, or a list of the parts of a partitioned one; or a
     scope of the checkpoint, such as `"old/"`, to a variable scope. `"/"` is the root. It may be a list of pairs.
     """
+    if (replica := replicas.current_replica()) is not None:
+        replica.merge_call(lambda _: init_from_checkpoint(ckpt_dir_or_file, assignment_map))
+        return
     reader = load_checkpoint(ckpt_dir_or_file).stored
     pairs = sorted(assignment_map.items()) if isinstance(assignment_map, Mapping) else assignment_map
     initialize_from(reader, [each for key, target in pairs for each in _sources(key, target)])
@@ -99,6 +102,10 @@ def replace_initializer(variable: state.Variable, value: Tensor) -> None:
     if modes.executing_eagerly():
         variable.assign(value)
         return
+    if hasattr(variable, "shares"):
+        for copy, share in zip(variable.values, variable.shares(value)):  # type: ignore[attr-defined]
+            replace_initializer(copy, share)
+        return
     with name_scope(None), colocate_with(variable, ignore_existing=True):
         assignment = VariableSaveable(variable, "", variable.name).restore([value], None)
     variable.set_initializer(getattr(assignment, "op", assignment), value)
@@ -128,7 +135,7 @@ def warn_of_earlier_uses(variables: Sequence[state.Variable]) -> None:
 
 
 def _starts_from(variable: state.Variable, sources: set[Tensor]) -> bool:
-    pending, seen = [variable.initializer], set()
+    pending, seen = [variable.initializer], {variable.initializer}
     while pending:
         op = pending.pop()
         if op.type == "InitializedValue" and op.inputs[0] in sources:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from minigraph.api.train.saveables import SaveableObject
-from minigraph.formats.checkpoint import Reader, naming, restoring
-from minigraph.framework import Operation, Tensor, constant
+from minigraph.formats.checkpoint import Reader, naming, object_graph, restoring
+from minigraph.framework import Operation, Tensor
+from minigraph.framework.eager import EagerTensor
 from minigraph.framework.shapes import unknown_shape
 from minigraph.ops import state
 from minigraph.ops.core import constant_value
@@ -34,14 +35,11 @@ class RestoreStep:
         readers = [op for op in filename.consumers() if op.type in _READS and op in needed]
         self._reads = [read for op in readers for read in _reads_of(op)]
 
-    @property
-    def names(self) -> list[str]:
-        return [read.wanted.name for read in self._reads]
-
-    def run(self, session: Any, reader: Reader, renamed: Mapping[str, str] | None = None) -> None:
-        """Restores everything or nothing. `renamed` gives the keys that the checkpoint has under other names."""
-        wanted = [each._replace(name=(renamed or {}).get(each.name, each.name)) for each, *_ in self._reads]
-        restoring.check_fit(reader, wanted)
+    def run(self, session: Any, reader: Reader) -> None:
+        """Restores everything or nothing."""
+        asked = [read.wanted for read in self._reads]
+        wanted = _checked(reader, asked)
+        renamed = any(first.name != second.name for first, second in zip(asked, wanted))
         feeds: dict[Tensor, Any] = {self.filename: os.fsencode(reader.prefix)}
         if renamed or any(read.needs_feed for read in self._reads):
             for (_, tensor, _), value in zip(self._reads, restoring.read_tensors(reader, wanted)):
@@ -49,21 +47,26 @@ class RestoreStep:
         session.run(self.targets, feeds)
 
 
-def restore_eagerly(
-    reader: Reader, saveables: Sequence[SaveableObject], reshape: bool = False, renamed: Mapping[str, str] | None = None
-) -> None:
+def restore_eagerly(reader: Reader, saveables: Sequence[SaveableObject], reshape: bool = False) -> None:
     """What `RestoreStep.run` does, for state that is in no session."""
-    wanted = []
-    for each in saveables:
-        for spec in each.specs:
-            key, shape = (renamed or {}).get(spec.name, spec.name), getattr(each, "shape", unknown_shape())
-            wanted.append(restoring.Wanted(key, spec.slice_spec, spec.dtype, shape, reshape))
-    restoring.check_fit(reader, wanted)
+    asked = [
+        restoring.Wanted(spec.name, spec.slice_spec, spec.dtype, getattr(each, "shape", unknown_shape()), reshape)
+        for each in saveables
+        for spec in each.specs
+    ]
     # Each array is let go as soon as its variable has taken it.
-    values = restoring.read_tensors(reader, wanted)[::-1]
+    values = restoring.read_tensors(reader, _checked(reader, asked))[::-1]
     for each in saveables:
         shapes = [spec.tensor.shape for spec in each.specs] if reshape else None
-        each.restore([constant(values.pop(), spec.dtype) for spec in each.specs], shapes)
+        each.restore([EagerTensor(values.pop(), spec.dtype) for spec in each.specs], shapes)
+
+
+def _checked(reader: Reader, asked: Sequence[restoring.Wanted]) -> list[restoring.Wanted]:
+    """The same requests, by keys that fit. An object-based checkpoint answers to the names of its variables too."""
+    keys = {} if all(each.name in reader for each in asked) else object_graph.keys_by_variable_name(reader)
+    wanted = [each if each.name in reader else each._replace(name=keys.get(each.name, each.name)) for each in asked]
+    restoring.check_fit(reader, wanted)
+    return wanted
 
 
 def _ancestors(targets: Sequence[Operation]) -> set[Operation]:

@@ -48,12 +48,15 @@ class VariableSaveable(SaveableObject):
     """A variable of either kind, or the reference or handle of one."""
 
     def __init__(self, variable: Any, slice_spec: str, name: str) -> None:
-        place = _storage_of(variable, name)
+        self._distributed = variable if hasattr(variable, "whole_value") else None
+        place = _storage_of(variable.primary if self._distributed is not None else variable, name)
         self.shape: TensorShape
         if place.dtype is dtypes.resource:
             dtype, self.shape = storage.handle_type(place)
             assert dtype is not None
-            value = variable._as_graph_element() if isinstance(variable, state.Variable) else None
+            has_read = isinstance(variable, state.Variable) and not variable.is_eager
+            value = variable._as_graph_element() if has_read else None
+            value = value if self._distributed is None else variable.whole_value()
             spec = SaveSpec(
                 value if value is not None else lambda: storage.read_variable(place, dtype),
                 slice_spec,
@@ -71,6 +74,9 @@ class VariableSaveable(SaveableObject):
             value.set_shape(self.shape)
         else:
             value = arrays.reshape(value, restored_shapes[0])
+        if self._distributed is not None:
+            shares = zip(self._distributed.values, self._distributed.shares(value))
+            return basic.group([VariableSaveable(copy, "", self.name).restore([share], None) for copy, share in shares])
         if self.op.dtype is dtypes.resource:
             with device(self.device):
                 return assignments.assign_resource(self.op, basic.identity(value))
@@ -167,7 +173,7 @@ def _saveables_named(name: str, item: Any) -> Iterator[SaveableObject]:
             raise ValueError(f"Slices must all be slices of a partitioned variable, but {name!r} is {item!r}.")
         if len(wholes := {part.full_name for part in parts if part}) > 1:
             raise ValueError(f"Slices must all be from the same tensor, but {name!r} has some of {sorted(wholes)}.")
-        yield from (VariableSaveable(variable, variable._save_slice_info.spec, name) for variable in item)
+        yield from (VariableSaveable(variable, part.spec, name) for variable, part in zip(item, parts) if part)
     elif own := own_saveables(item):
         for attribute in own:
             key = name if attribute == VARIABLE_VALUE else f"{name}_{attribute}"

@@ -12,12 +12,22 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from minigraph.api.train import saver_graph
-from minigraph.api.train.restore_step import RestoreStep
-from minigraph.api.train.saveables import saveables_of
+from minigraph.api.train.restore_step import RestoreStep, restore_eagerly
+from minigraph.api.train.saveables import SaveableObject, saveables_of
 from minigraph.formats import checkpoint, files, protos
-from minigraph.formats.checkpoint import naming, object_graph
+from minigraph.formats.checkpoint import naming
 from minigraph.formats.files import Path
-from minigraph.framework import Graph, GraphKeys, errors, get_collection, get_default_graph, name_scope
+from minigraph.framework import (
+    Graph,
+    GraphKeys,
+    Tensor,
+    constant,
+    errors,
+    get_collection,
+    get_default_graph,
+    modes,
+    name_scope,
+)
 from minigraph.ops.state.options import with_scope, without_scope
 
 _V2 = 2
@@ -28,7 +38,7 @@ class Saver:
     """Saves and restores `var_list`: a list of variables or a dictionary of them by key, by default all global ones.
 
     It keeps the last `max_to_keep` checkpoints that it wrote, and one more for every `keep_checkpoint_every_n_hours`.
-    `restore_sequentially` has no effect.
+    `restore_sequentially` has no effect. When ops run eagerly, `var_list` is required, and the session is None.
     """
 
     def __init__(
@@ -57,6 +67,9 @@ class Saver:
             )
         if write_version not in (1, _V2):
             raise ValueError(f"write_version must be SaverDef.V1 or SaverDef.V2, not {write_version!r}.")
+        self._is_eager = modes.executing_eagerly()
+        if self._is_eager and var_list is None:
+            raise RuntimeError("When eager execution is enabled, `var_list` must list the variables to save.")
         self.saver_def = saver_def
         self._var_list, self._name, self._filename = var_list, name, filename
         self._reshape, self._sharded, self._allow_empty = reshape, sharded, allow_empty
@@ -91,22 +104,24 @@ class Saver:
                 raise ValueError("No variables to save")
             self._is_empty = True
             return
-        is_v1 = self._write_version != _V2
-        with name_scope(self._name, "save", [each.op for each in saveables]):
-            filename = saver_graph.filename_tensor(os.fsdecode(self._filename or "model"))
-            if self._sharded:
-                saved = saver_graph.add_sharded_save(filename, saveables, is_v1)
-                restore = saver_graph.add_sharded_restore(filename, saveables, self._reshape)
-            else:
-                saved = saver_graph.add_save(filename, saveables, is_v1)
-                restore = saver_graph.add_restore(filename, saveables, self._reshape)
+        names = []
+        if not self._is_eager:
+            add_restore = saver_graph.add_sharded_restore if self._sharded else saver_graph.add_restore
+            with name_scope(self._name, "save", [each.op for each in saveables]):
+                filename = saver_graph.filename_tensor(os.fsdecode(self._filename or "model"))
+                saved = self._add_save(filename, saveables)
+                names = [filename.name, saved.name, add_restore(filename, saveables, self._reshape).name]
         self.saver_def = protos.SaverDef(
-            **dict(zip(_OP_NAMES, [filename.name, saved.name, restore.name])),
+            **dict(zip(_OP_NAMES, names)),
             max_to_keep=self._max_to_keep,
             sharded=bool(self._sharded),
             keep_checkpoint_every_n_hours=self._keep_checkpoint_every_n_hours,
             version=self._write_version,
         )
+
+    def _add_save(self, filename: Tensor, saveables: Sequence[SaveableObject]) -> Tensor:
+        add_save = saver_graph.add_sharded_save if self._sharded else saver_graph.add_save
+        return add_save(filename, saveables, self._write_version != _V2)
 
     def _adopt_ops(self) -> None:
         if not isinstance(self.saver_def, protos.SaverDef):
@@ -184,9 +199,9 @@ class Saver:
         if base_name == state_name and not self._sharded:
             raise ValueError(f"'latest_filename' collides with 'save_path': '{state_name}' and '{prefix}'")
         # A graph that cannot be exported is found out before anything is written.
-        meta_graph = (
-            self._serialized_graph(sess.graph, strip_default_attrs, save_debug_info) if write_meta_graph else None
-        )
+        meta_graph = None
+        if write_meta_graph and not self._is_eager:
+            meta_graph = self._serialized_graph(sess.graph, strip_default_attrs, save_debug_info)
         written = None if self._is_empty else self._write(sess, prefix)
         if meta_graph is not None:
             with files.accessing(prefix):
@@ -199,17 +214,20 @@ class Saver:
     def _check_usable(self, sess: Any) -> None:
         if not self._is_built:
             raise RuntimeError("`build()` should be called before save or restore if defer_build==True")
-        if not (hasattr(sess, "run") and hasattr(sess, "graph")):
+        if not self._is_eager and not (hasattr(sess, "run") and hasattr(sess, "graph")):
             raise TypeError(f"'sess' must be a Session; {sess!r}")
 
     def _step_suffix(self, sess: Any, global_step: Any) -> str:
         if global_step is None:
             return ""
-        step = int(global_step if isinstance(global_step, numbers.Integral) else sess.run(global_step))
+        step = int(global_step if self._is_eager or isinstance(global_step, numbers.Real) else sess.run(global_step))
         return f"-{step:08d}" if self._pad_step_number else f"-{step}"
 
     def _write(self, sess: Any, prefix: str) -> str:
         try:
+            if self._is_eager:
+                saved: Any = self._add_save(constant(os.fsencode(prefix)), saveables_of(self._var_list))
+                return os.fsdecode(saved.numpy())
             feeds = {self.saver_def.filename_tensor_name: os.fsencode(prefix)}
             return os.fsdecode(sess.run(self.saver_def.save_tensor_name, feeds))
         except errors.OpError as error:
@@ -286,9 +304,11 @@ class Saver:
             raise ValueError(
                 f"The passed save_path is not a valid checkpoint: {prefix}.{checkpoint.prefix_hint(prefix)}"
             )
-        reader, step = checkpoint.open_again(prefix), self._restore_step_in(sess.graph)
-        is_complete = all(name in reader for name in step.names)
-        step.run(sess, reader, None if is_complete else object_graph.keys_by_variable_name(reader))
+        reader = checkpoint.open_again(prefix)
+        if self._is_eager:
+            restore_eagerly(reader, saveables_of(self._var_list), self._reshape)
+        else:
+            self._restore_step_in(sess.graph).run(sess, reader)
 
     def _restore_step_in(self, graph: Graph) -> RestoreStep:
         if self._restore_step is None or self._restore_step.filename.graph is not graph:

@@ -54,7 +54,8 @@ def warm_start(
             )
     reader = load_checkpoint(ckpt_to_initialize_from).stored
     stored_as = object_graph.keys_by_variable_name(reader)
-    plain, remapped = [], []
+    plain: list[tuple[str, state.Variable]] = []
+    remapped: list[tuple[state.Variable, Tensor]] = []
     for name, variable in chosen.items():
         old_name, parts = old_names.get(name) or name, initializing.parts_of(variable)
         key = old_name if old_name in reader else stored_as.get(old_name, old_name)
@@ -113,7 +114,7 @@ def _remapped_parts(reader: Reader, key: str, parts: list[state.Variable], info:
     def block(count: int) -> list[int]:
         return [width, count] if axis else [count, width]
 
-    def fresh(sizes: list[int]) -> Tensor:
+    def fresh(sizes: list[int]) -> Any:
         dtype = first.dtype.base_dtype
         if info.backup_initializer is None:
             return convert_to_tensor(random.zeros_initializer()(sizes, dtype))

@@ -22,7 +22,7 @@ class Wrapper(RNNCell):
     def __init__(self, cell: Any, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         check_cell(cell)
-        self.cell = self._cell = cell
+        self.cell = self._cell = self._track_trackable(cell, "cell")
 
     @property
     def state_size(self) -> Any:
@@ -172,6 +172,8 @@ class MultiRNNCell(RNNCell):
         if not state_is_tuple and any(nest.is_nested(cell.state_size) for cell in cells):
             raise ValueError("Some cells have tuples of states, which need state_is_tuple=True.")
         self._cells, self._state_is_tuple = cells, state_is_tuple
+        for index, cell in enumerate(cells):
+            self._track_trackable(cell, f"cell-{index}")
 
     @property
     def state_size(self) -> Any:

@@ -109,7 +109,8 @@ class Checkpoint(AutoTrackable):
         self.sync()
         session, options = session_or_default(session), options or CheckpointOptions()
         is_async = options.enable_async or options.experimental_enable_async_checkpoint
-        with working_in(session), postponed_writes() if is_async else contextlib.nullcontext([]) as writes:
+        with working_in(session), contextlib.ExitStack() as scopes:
+            writes = scopes.enter_context(postponed_writes()) if is_async else []
             graph = ObjectGraph(self, with_slots=not options.experimental_skip_slot_variables)
             self._transfer.save(session, prefix, graph.values, graph.serialized())
         stages = writes if publish is None else [*writes, publish]

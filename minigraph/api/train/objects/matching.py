@@ -12,6 +12,7 @@ from minigraph.api.train.objects.watching import container_watchers
 from minigraph.api.train.optimizer import Optimizer
 from minigraph.api.train.saveables import variable_name
 from minigraph.formats.checkpoint import Reader, object_graph
+from minigraph.framework import init_scope, name_scope, replicas
 from minigraph.ops import arrays, state
 from minigraph.ops.state.tracking import Trackable
 
@@ -28,20 +29,27 @@ class Matching:
         self.conflicts: list[str] = []
         self.has_found_children = False
         self._fresh: list[Value] = []
-        self._is_busy = False
+        self._new_slots: list[tuple[Optimizer, state.Variable, str, Any]] = []
+        self._is_busy = self.is_abandoned = False
 
     def update(self, *changed: int) -> None:
         """Looks for new matches: under the objects that have these numbers, or else everywhere."""
-        if self._is_busy:
+        if self._is_busy or self.is_abandoned:
             return
         self._is_busy = True
         try:
             self._search(changed)
-            fresh, self._fresh = self._fresh, []
             if self._apply is not None:
-                self._apply(fresh)
+                self._apply(self._fresh)
+            # An optimizer gets a slot only once that has its value.
+            for optimizer, variable, name, slot in self._new_slots:
+                optimizer._slot_made_by(variable, name, lambda: slot)  # noqa: B023
+        except BaseException:
+            for each in self._fresh:
+                del self.values[id(each.owner), each.attribute]
+            raise
         finally:
-            self._is_busy = False
+            self._fresh, self._new_slots, self._is_busy = [], [], False
 
     def _search(self, changed: Iterable[int]) -> None:
         raise NotImplementedError
@@ -130,8 +138,16 @@ class GraphMatching(Matching):
             # Made now, so that a save before the optimizer's first step does not lose it.
             key = node.attributes[0].checkpoint_key
             if key in self.reader and variable.shape.is_compatible_with(self.reader.shape(key)):
-                zeros = arrays.zeros(self.reader.shape(key), self.reader.dtype(key))
-                slot = optimizer._get_or_make_slot(variable, zeros, stored.slot_name, optimizer.get_name())
+                slot = self._make_slot(optimizer, variable, stored.slot_name, key)
         if slot is not None:
             self._bind(stored.slot_variable_node_id, slot, optimizer, stored.slot_name)
         return slot is not None
+
+    def _make_slot(self, optimizer: Optimizer, variable: state.Variable, name: str, key: str) -> Any:
+        """This may run in the middle of a layer or a template, so it keeps out of the current variable scope."""
+        count = sum(each[0] is optimizer and each[1] is variable for each in self._new_slots)
+        with init_scope(), name_scope(variable_name(variable) + "/"), replicas.copied_like(variable):
+            zeros = arrays.zeros(self.reader.shape(key), self.reader.dtype(key))
+            slot = state.Variable(zeros, False, name=optimizer.get_name() + f"_{count}" * bool(count))
+        self._new_slots.append((optimizer, variable, name, slot))
+        return slot

@@ -14,7 +14,7 @@ from minigraph.api.train.objects.transfer import Transfer, session_or_default, w
 from minigraph.api.train.objects.walking import VARIABLE_TYPES, ObjectGraph, Value
 from minigraph.api.train.saveables import variable_name
 from minigraph.formats.checkpoint import Reader, object_graph, restoring
-from minigraph.framework import modes
+from minigraph.framework import init_scope, modes
 from minigraph.ops import state
 
 _COUNTER_KEY = object_graph.attribute_key("save_counter", object_graph.VARIABLE_VALUE)
@@ -36,7 +36,11 @@ class RestoreStatus:
         kind = GraphMatching if object_graph.KEY in reader else NameMatching
         apply = functools.partial(_apply_eagerly, transfer, reader, next(_restore_numbers))
         self._matching = matching = kind(root, reader, apply if self._is_eager else None)
-        matching.update()
+        try:
+            matching.update()
+        except BaseException:
+            matching.is_abandoned = True
+            raise
         if matching.values and not self._is_eager:
             # The graph may be finalized before the ops are run.
             transfer.restore_step(list(matching.values.values()))
@@ -115,7 +119,9 @@ class RestoreStatus:
 def _apply_eagerly(transfer: Transfer, reader: Reader, number: int, values: list[Value]) -> None:
     """A restore that has waited for a variable does not undo a later one."""
     values = [each for each in values if getattr(each.owner, "_last_restore", 0) <= number]
-    transfer.restore(None, reader, values)
+    # The variable may have been made while a function is traced or a tape records.
+    with init_scope():
+        transfer.restore(None, reader, values)
     for each in values:
         each.owner._last_restore = number
 
