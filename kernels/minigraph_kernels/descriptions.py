@@ -159,10 +159,11 @@ class Loop:
         stores = tuple(dataclasses.replace(store, at=change(store.at)) for store in self.stores)
         return dataclasses.replace(self, shape=tuple(shape), instructions=instructions, stores=stores)
 
+    def reads(self, buffer: int) -> set[tuple[Affine, int | None]]:
+        return {(each.at, each.shift) for each in self.instructions if isinstance(each, Load) and each.buffer == buffer}
+
     def may_overwrite(self, operand: int, result: int) -> bool:
-        reads = {
-            (each.at, each.shift) for each in self.instructions if isinstance(each, Load) and each.buffer == operand
-        }
+        reads = self.reads(operand)
         writes = [store for store in self.stores if store.buffer == result]
         if len(writes) != 1 or writes[0].combine or writes[0].shift is not None:
             return not reads
@@ -182,6 +183,9 @@ class Gemm:
     Each of batch, rows and depth may be several axes, which is how a convolution reads its windows in place. The
     product's columns are adjacent. `parts` splits the depth as it does a loop's reduced axes. The `epilogue`, a loop
     over all batches, all rows and the columns, runs on each block of the product as soon as that is complete.
+
+    With `accumulates`, the product is added to what its buffer holds. With `is_packed`, the buffer of `right` is what a
+    `Pack` made of that operand.
     """
 
     element: Element
@@ -194,15 +198,55 @@ class Gemm:
     product: Matrix
     parts: int = 1
     epilogue: Loop | None = None
+    accumulates: bool = False
+    is_packed: bool = False
 
     @property
     def product_size(self) -> Size:
         return sizes.product((*self.batch, *self.rows, self.columns))
 
     def may_overwrite(self, operand: int, result: int) -> bool:
-        if operand in (self.left.buffer, self.right.buffer) or result == self.product.buffer:
+        if operand in (self.left.buffer, self.right.buffer):
             return False
+        if result == self.product.buffer:
+            return self.accumulates and not (self.epilogue and self.epilogue.reads(operand))
         return self.epilogue is not None and self.epilogue.may_overwrite(operand, result)
+
+
+_WIDEST_PANEL = 128
+
+
+@dataclass(frozen=True, slots=True)
+class Pack:
+    """Copies a product's right operand from buffer 0 to buffer 1, in whatever order suits the target.
+
+    That is work which the product would otherwise do itself, every time that a loop repeats it.
+    """
+
+    element: Element
+    rows: int
+    """About how many the product has."""
+    depth: Shape
+    columns: Size
+    offset: Size
+    strides: Shape
+
+    @staticmethod
+    def of(gemm: Gemm) -> Pack:
+        """For a product without batches."""
+        rows, at = sizes.estimate(sizes.product(gemm.rows)), gemm.right.at
+        return Pack(gemm.element, rows, gemm.depth, gemm.columns, at.offset, at.strides)
+
+    @property
+    def gemm(self) -> Gemm:
+        """A product that reads the operand as the real one does."""
+        unused = Matrix(0, Affine(0, (0,) * (len(self.depth) + 1)))
+        right = Matrix(0, Affine(self.offset, self.strides))
+        return Gemm(self.element, (), (self.rows,), self.depth, self.columns, unused, right, unused)
+
+    @property
+    def size(self) -> Size:
+        return sizes.product(self.depth) * (self.columns + _WIDEST_PANEL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -222,7 +266,7 @@ class Argsort:
     length: Size
 
 
-Kernel: TypeAlias = Loop | Gemm | Philox | Argsort
+Kernel: TypeAlias = Loop | Gemm | Pack | Philox | Argsort
 
 
 def arithmetic(kernel: Kernel) -> Size:

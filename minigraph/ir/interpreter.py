@@ -23,6 +23,7 @@ from minigraph_kernels.descriptions import (
     Load,
     Loop,
     Matrix,
+    Pack,
     Philox,
     Position,
 )
@@ -43,6 +44,10 @@ def run_kernel(
             _run_loop(kernel, buffers)
         case Gemm():
             _run_gemm(kernel, buffers)
+        case Pack():
+            shape = [*sized.depth, sized.columns]
+            where = _addresses(kernel.gemm.right.at, np.indices(shape, sparse=True), shape).ravel()
+            buffers[1][: where.size] = buffers[0][where]
         case Philox():
             buffers[1][:] = philox.blocks(buffers[0], sized.blocks, kernel.stride).ravel()
         case Argsort():
@@ -115,6 +120,7 @@ def _run_gemm(gemm: Gemm, buffers: list[Array]) -> None:
 
     left = buffers[gemm.left.buffer][addresses(gemm.left, gemm.batch, gemm.rows, gemm.depth)]
     right = buffers[gemm.right.buffer][addresses(gemm.right, gemm.batch, gemm.depth, [gemm.columns])]
-    buffers[gemm.product.buffer][addresses(gemm.product, gemm.batch, gemm.rows, [gemm.columns])] = left @ right
+    product, where = buffers[gemm.product.buffer], addresses(gemm.product, gemm.batch, gemm.rows, [gemm.columns])
+    product[where] = left @ right + product[where] if gemm.accumulates else left @ right
     if gemm.epilogue:
         _run_loop(gemm.epilogue, buffers)

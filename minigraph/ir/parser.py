@@ -24,6 +24,7 @@ from minigraph_kernels.descriptions import (
     Load,
     Loop,
     Matrix,
+    Pack,
     Philox,
     Position,
     Store,
@@ -187,12 +188,12 @@ class _KernelParser:
         self.tokens = tokens
 
     def kernel(self) -> Kernel:
-        kind = self.tokens.match("loop|gemm|philox|argsort", "a kernel")
+        kind = self.tokens.match("loop|gemm|pack|philox|argsort", "a kernel")
         if kind == "loop":
             return self._loop()
-        kernel: Kernel = (
-            self._gemm() if kind == "gemm" else _read_fields(self.tokens, Philox if kind == "philox" else Argsort)
-        )
+        if kind == "gemm":
+            return self._gemm()
+        kernel: Kernel = _read_fields(self.tokens, {"pack": Pack, "philox": Philox, "argsort": Argsort}[kind])
         return kernel
 
     def _numbered(self, sigil: str) -> int:
@@ -264,7 +265,8 @@ class _KernelParser:
             return tokens
 
         batch, rows, depth = (labelled(label).shape() for label in ("batch", "rows", "depth"))
-        columns, parts = labelled("columns").factor(), self._open()
+        columns, accumulates, is_packed = labelled("columns").factor(), *map(tokens.accept, ("accumulates", "packed"))
+        parts = self._open()
         matrices = []
         for role in ("left", "right", "product"):
             labelled(role)
@@ -273,4 +275,4 @@ class _KernelParser:
         epilogue = self._loop() if tokens.accept("loop") else None
         labelled("}")
         left, right, product = matrices
-        return Gemm(element, batch, rows, depth, columns, left, right, product, parts, epilogue)
+        return Gemm(element, batch, rows, depth, columns, left, right, product, parts, epilogue, accumulates, is_packed)

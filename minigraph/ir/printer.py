@@ -94,9 +94,9 @@ def kernel_heading(kernel: Kernel) -> str:
             return f"loop {format_field(shape)}{''.join(axes)}{parts}"
         case Gemm(element, batch, rows, depth, columns):
             groups = {"batch": batch, "rows": rows, "depth": depth, "columns": columns}
-            return (
-                f"gemm {element} {' '.join(f'{name} {format_field(group)}' for name, group in groups.items())}{parts}"
-            )
+            words = [f"{name} {format_field(group)}" for name, group in groups.items()]
+            words += ["accumulates"] * kernel.accumulates + ["packed"] * kernel.is_packed
+            return f"gemm {element} {' '.join(words)}{parts}"
     return " ".join([type(kernel).__name__.lower(), *_format_fields(kernel)])
 
 

@@ -5,6 +5,7 @@ from minigraph.passes.base import GraphPass, Pass, ProgramPass
 from minigraph.passes.emit import Emit
 from minigraph.passes.fuse import Fuse
 from minigraph.passes.graph import GraphOp, Output, StepGraph, splice
+from minigraph.passes.hoist import Hoist, PackOperands
 from minigraph.passes.insert_ema import InsertEma
 from minigraph.passes.lower import Lower, StepSignature
 from minigraph.passes.memory import PlanMemory
@@ -20,11 +21,13 @@ __all__ = [
     "Fuse",
     "GraphOp",
     "GraphPass",
+    "Hoist",
     "InsertEma",
     "Lower",
     "Name",
     "Order",
     "Output",
+    "PackOperands",
     "Pass",
     "Pipeline",
     "Place",

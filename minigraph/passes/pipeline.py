@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from minigraph.passes.base import GraphPass, Pass, ProgramPass
 from minigraph.passes.emit import Emit
 from minigraph.passes.fuse import Fuse
+from minigraph.passes.hoist import Hoist, PackOperands
 from minigraph.passes.insert_ema import InsertEma
 from minigraph.passes.lower import Lower
 from minigraph.passes.memory import PlanMemory
@@ -18,7 +19,20 @@ from minigraph.passes.prune import Prune
 from minigraph.passes.simplify import Simplify
 
 _STAGES = (GraphPass, Lower, ProgramPass, Emit)
-_DEFAULT = (Prune(), InsertEma(), Place(), Name(), Order(), Lower(), Simplify(), Fuse(), PlanMemory(), Emit())
+_DEFAULT = (
+    Prune(),
+    InsertEma(),
+    Place(),
+    Name(),
+    Order(),
+    Lower(),
+    Simplify(),
+    Hoist(),
+    Fuse(),
+    PackOperands(),
+    PlanMemory(),
+    Emit(),
+)
 
 
 @dataclass(frozen=True, init=False)

@@ -8,12 +8,13 @@ from minigraph_kernels import sizes
 from minigraph_kernels.cpu.context import CYCLE, Effort, begin_kernel
 from minigraph_kernels.cpu.frame import FAILURE, SUCCESS, Frame, FrameLayout, FrameWord
 from minigraph_kernels.cpu.gemm import emit_gemm
+from minigraph_kernels.cpu.gemm_packing import emit_pack
 from minigraph_kernels.cpu.llvm import Function, Index, Module, Reg, constant, i64
 from minigraph_kernels.cpu.loops import emit_loop
 from minigraph_kernels.cpu.routines import emit_argsort, emit_philox
 from minigraph_kernels.cpu.support import Support
 from minigraph_kernels.cpu.target import Target
-from minigraph_kernels.descriptions import Argsort, Gemm, Kernel, Loop, Philox
+from minigraph_kernels.descriptions import Argsort, Gemm, Kernel, Loop, Pack, Philox
 from minigraph_kernels.schedule import (
     Action,
     Branch,
@@ -46,6 +47,8 @@ def emit_kernel(module: Module, target: Target, kernel: Kernel, buffer_count: in
             effort = emit_loop(context, kernel, task)
         case Gemm():
             effort = emit_gemm(context, kernel, task)
+        case Pack():
+            effort = emit_pack(context, kernel, task)
         case Philox():
             effort = emit_philox(context, kernel, task)
         case Argsort():

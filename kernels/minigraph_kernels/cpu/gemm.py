@@ -14,12 +14,13 @@ from typing import NamedTuple
 from minigraph_kernels import sizes
 from minigraph_kernels.cpu import scalars
 from minigraph_kernels.cpu.context import CYCLE, WHOLE, Context, Effort, Share, known_divisor
+from minigraph_kernels.cpu.gemm_packing import pack_panels, pack_tiles
 from minigraph_kernels.cpu.gemm_plan import plan_gemm
-from minigraph_kernels.cpu.gemm_tile import DepthAxis, Tile
-from minigraph_kernels.cpu.llvm import Index, Reg, i64
+from minigraph_kernels.cpu.gemm_tile import DepthAxis, Tile, merged_axes
+from minigraph_kernels.cpu.llvm import Index, Reg, constant, i64
 from minigraph_kernels.cpu.loop_plan import plan_loop
 from minigraph_kernels.cpu.loops import emit_whole_loop
-from minigraph_kernels.descriptions import Affine, Gemm, Load, Loop, Matrix, Store
+from minigraph_kernels.descriptions import Affine, Gemm, Loop, Matrix
 from minigraph_kernels.sizes import Shape, Size
 
 _GRAIN = 3_000_000 * CYCLE
@@ -59,6 +60,10 @@ class _Emitter:
         self.left_rows = gemm.left.at.strides[batch_rank : batch_rank + row_rank]
         self.left_depth = gemm.left.at.strides[batch_rank + row_rank :]
         self.right_depth, self.right_column = gemm.right.at.strides[batch_rank:-1], gemm.right.at.strides[-1]
+        if gemm.is_packed:
+            # Only whole panels are ever skipped, so a column counts as its share of one.
+            self.right_depth = sizes.row_major_strides((*gemm.depth, plan.panel))[:-1]
+            self.right_column = sizes.product(gemm.depth)
         self.product_rows = gemm.product.at.strides[batch_rank:-1]
         self.inner_depth = gemm.depth[plan.blocked_axis + 1 :]
         inner = sizes.product(self.inner_depth)
@@ -67,7 +72,8 @@ class _Emitter:
         # Parts are cut at multiples of this, so that the tile's unrolled loop needs no remainder.
         self.divisor = known_divisor(gemm.depth[plan.blocked_axis], known_divisor(plan.depth_block, 4))
         self.packed_right = self.f.stack(self.scalar, self.covered * plan.column_block) if plan.packs_right else None
-        self.packed_left = self.f.stack(self.scalar, self.covered * plan.tile_rows) if plan.packs_left else None
+        packed_rows = plan.tile_rows * plan.packed_tiles
+        self.packed_left = self.f.stack(self.scalar, self.covered * packed_rows) if packed_rows else None
 
     def emit(self, task: Share) -> Effort:
         f, gemm, plan, size = self.f, self.gemm, self.plan, self.context.size
@@ -111,21 +117,22 @@ class _Emitter:
                 self.context.buffers[matrix.buffer], [1, *coordinates], [matrix.at.offset, *matrix.at.strides]
             )
 
-        left, right = start(gemm.left), start(gemm.right)
+        left, right = start(gemm.left), self.context.buffers[gemm.right.buffer] if gemm.is_packed else start(gemm.right)
         product = self._advance(start(gemm.product), [part], [gemm.product_size])
         with f.loop(*columns, plan.column_block) as loop:
             block_columns = _Range(loop.index, f.min(f.add(loop.index, plan.column_block), columns.stop))
             for block in self._depth_blocks(part, left, self._advance(right, [loop.index], [self.right_column])):
                 if self.packed_right:
                     self._pack_right(block, f.sub(block_columns.stop, block_columns.start))
-                self._rows(block, product, batch, rows, block_columns)
+                for packed_block, block_rows in self._row_blocks(block, rows):
+                    self._rows(packed_block, product, batch, block_rows, block_columns)
 
     def _depth_blocks(self, part: Index, left: Reg, right: Reg) -> Iterator[_Block]:
         """Yields once, inside the loops over the blocks. An empty depth still gets one block, which stores zeros."""
         f, gemm, plan, size = self.f, self.gemm, self.plan, self.context.size
-        axis = plan.blocked_axis
+        axis, always = plan.blocked_axis, constant("i1", 1) if gemm.accumulates else None
         if axis == 0 and gemm.depth[0] == plan.depth_block and gemm.parts == 1:
-            yield _Block(left, right, plan.depth_block, None, None)
+            yield _Block(left, right, plan.depth_block, always, None)
             return
         outer, blocked = gemm.depth[:axis], gemm.depth[axis]
         share = Share(part, gemm.parts) if gemm.parts > 1 else WHOLE
@@ -150,45 +157,44 @@ class _Emitter:
                 self._advance(left, coordinates, self.left_depth),
                 self._advance(right, coordinates, self.right_depth),
                 f.sub(f.min(end, high), inside.index),
-                is_later,
+                always or is_later,
                 is_last,
             )
 
-    def _copy(self, source: Reg, destination: Reg, axes: Sequence[tuple[Size, Size, Size]], **symbols: Index) -> None:
-        """Each axis is a length, a stride in the source and a stride in the destination."""
-        shape, source_strides, destination_strides = zip(*axes)
-        load = Load(self.gemm.element, 0, Affine(0, source_strides))
-        loop = Loop(shape, (load,), (Store(1, Affine(0, destination_strides), 0),))
-        emit_whole_loop(self.context.within([source, destination], **symbols), loop)
-
-    def _depth_axes(self, block: _Block, strides: Shape, width: int) -> tuple[list[tuple[Size, Size, Size]], Index]:
-        """The block's depth as axes of a copy into rows of `width` elements, and the value of their one symbol."""
-        shape = (
-            block.length if isinstance(block.length, int) else sizes.symbol("_depth") * self.divisor,
+    def _block_depth(self, block: _Block) -> tuple[Context, Shape]:
+        """The block's extent along each depth axis, and a context that knows the symbol in it."""
+        length = block.length if isinstance(block.length, int) else sizes.symbol("_depth") * self.divisor
+        return self.context.within(None, _depth=self.f.divmod(block.length, self.divisor)[0]), (
+            length,
             *self.inner_depth,
         )
-        packed = sizes.row_major_strides((*shape, width))
-        return list(zip(shape, strides[self.plan.blocked_axis :], packed)), self.f.divmod(block.length, self.divisor)[0]
 
     def _pack_right(self, block: _Block, columns: Index) -> None:
-        f, panel, stride = self.f, self.plan.panel, self.right_column
         assert self.packed_right
-        depth, length = self._depth_axes(block, self.right_depth, panel)
-        whole, rest = f.divmod(columns, panel)
-        if whole != 0:
-            panels = (
-                whole if isinstance(whole, int) else sizes.symbol("_panels"),
-                stride * panel,
-                self.covered * panel,
-            )
-            axes = [*depth, panels] if stride == 1 else [panels, *depth]
-            self._copy(block.right, self.packed_right, [*axes, (panel, stride, 1)], _depth=length, _panels=whole)
-        tail = self.gemm.columns % panel if isinstance(self.gemm.columns, int) else sizes.symbol("_tail")
-        if tail != 0 and rest != 0:
-            with f.when(f.compare("ne", i64(rest), 0)):
-                source = self._advance(block.right, [whole], [stride * panel])
-                destination = self._advance(self.packed_right, [whole], [self.covered * panel])
-                self._copy(source, destination, [*depth, (tail, stride, 1)], _depth=length, _tail=rest)
+        (context, depth), panel = self._block_depth(block), self.plan.panel
+        pack_panels(context, self.gemm, block.right, self.packed_right, depth, columns, panel, self.covered * panel)
+
+    def _tile_start(self, first: Index) -> Index:
+        """Where a packed tile's rows begin. The last tile starts early, so that it reads nothing past the end."""
+        return self.f.min(first, self.context.size(self.row_count - self.plan.tile_rows))
+
+    def _row_blocks(self, block: _Block, rows: _Range) -> Iterator[tuple[_Block, _Range]]:
+        """Yields once, inside the loop over as many rows as are packed at a time."""
+        f, height = self.f, self.plan.tile_rows
+        if not self.packed_left:
+            yield block, rows
+            return
+        with f.loop(*rows, height * self.plan.packed_tiles) as loop:
+            starts = [self._tile_start(f.add(loop.index, height * tile)) for tile in range(self.plan.packed_tiles)]
+            sources = [
+                self._advance(block.left, self._coordinates(row, self.gemm.rows), self.left_rows) for row in starts
+            ]
+            context, depth = self._block_depth(block)
+            pack_tiles(context, self.gemm, sources, self.packed_left, depth, height, self.covered * height)
+            # From here, a tile is found by the number of its first row.
+            origin = f.offset(self.packed_left, self.scalar, f.mul(loop.index, -self.covered))
+            stop = f.min(f.add(loop.index, height * self.plan.packed_tiles), rows.stop)
+            yield block._replace(left=origin), _Range(loop.index, stop)
 
     def _rows(self, block: _Block, product: Reg, batch: Index, rows: _Range, columns: _Range) -> None:
         f, plan, gemm = self.f, self.plan, self.gemm
@@ -221,7 +227,7 @@ class _Emitter:
 
     def _tiles(self, block: _Block, product: Reg, rows: _Range, columns: _Range) -> None:
         f, gemm, plan, size = self.f, self.gemm, self.plan, self.context.size
-        is_exact = isinstance(self.row_count, int) and self.row_count % plan.tile_rows == 0
+        is_exact = all(coefficient % plan.tile_rows == 0 for _, coefficient in sizes.terms(self.row_count))
         with f.loop(*rows, plan.tile_rows) as loop:
             # Past the end, a tile computes the last row again, so there is no code for short tiles.
             numbers = [f.add(loop.index, row) for row in range(plan.tile_rows)]
@@ -233,40 +239,34 @@ class _Emitter:
                 coordinates = [[*outer, f.add(first, row)] for row in range(plan.tile_rows)]
             else:
                 coordinates = [self._coordinates(number, gemm.rows) for number in numbers]
-            left = [self._advance(block.left, each, self.left_rows) for each in coordinates]
-            left_strides = self.left_depth[plan.blocked_axis :]
             if self.packed_left:
-                left, left_strides = self._pack_left(block, loop.index, numbers)
+                tile = f.offset(block.left, self.scalar, f.mul(loop.index, self.covered))
+                start = 0 if is_exact else self._tile_start(loop.index)
+                places = range(plan.tile_rows) if is_exact else [f.sub(number, start) for number in numbers]
+                left = [f.offset(tile, self.scalar, place) for place in places]
+                left_strides = sizes.row_major_strides((1, *self.inner_depth, plan.tile_rows))[:-1]
+            else:
+                left = [self._advance(block.left, each, self.left_rows) for each in coordinates]
+                left_strides = self.left_depth[plan.blocked_axis :]
             if sizes.row_major_strides(gemm.rows) == tuple(stride // gemm.columns for stride in self.product_rows):
                 outputs = [self._advance(product, [number], self.product_rows[-1:]) for number in numbers]
             else:
                 outputs = [self._advance(product, each, self.product_rows) for each in coordinates]
             self._panels(block, left, left_strides, outputs, columns)
 
-    def _pack_left(self, block: _Block, first: Index, numbers: Sequence[Index]) -> tuple[list[Reg], Shape]:
-        f, height = self.f, self.plan.tile_rows
-        assert self.packed_left
-        # The last tile starts early, so that it reads nothing past the end.
-        start = f.min(first, self.context.size(self.row_count - height))
-        depth, length = self._depth_axes(block, self.left_depth, height)
-        self._copy(f.offset(block.left, self.scalar, start), self.packed_left, [*depth, (height, 1, 1)], _depth=length)
-        rows = [f.offset(self.packed_left, self.scalar, f.sub(number, start)) for number in numbers]
-        return rows, tuple(stride for *_, stride in depth)
-
     def _panels(self, block: _Block, left: list[Reg], left_strides: Shape, outputs: list[Reg], columns: _Range) -> None:
         f, gemm, plan, size = self.f, self.gemm, self.plan, self.context.size
-        right_strides = self.right_depth[plan.blocked_axis :]
+        right_strides, column_step = self.right_depth[plan.blocked_axis :], self.right_column
         if self.packed_right:
-            right_strides = sizes.row_major_strides((1, *self.inner_depth, plan.panel))[:-1]
+            right_strides, column_step = sizes.row_major_strides((1, *self.inner_depth, plan.panel))[:-1], self.covered
         lengths = [(block.length, self.divisor), *((size(each), known_divisor(each, 4)) for each in self.inner_depth)]
-        depth = [DepthAxis(*length, size(a), size(b)) for length, a, b in zip(lengths, left_strides, right_strides)]
+        axes = [DepthAxis(*length, size(a), size(b)) for length, a, b in zip(lengths, left_strides, right_strides)]
+        depth = merged_axes(f, axes)
 
         def multiply(tile: Tile, column: Index) -> list[Reg]:
             within = f.sub(column, columns.start)
-            right = f.offset(
-                self.packed_right or block.right, self.scalar, f.mul(within, self.covered if self.packed_right else 1)
-            )
-            return tile.multiply(left, right, self.packed_right is not None, depth)
+            right = self._advance(self.packed_right or block.right, [within], [column_step])
+            return tile.multiply(left, right, plan.packs_right or gemm.is_packed, depth)
 
         def shifted(column: Index) -> list[Reg]:
             return [f.offset(row, self.scalar, column) for row in outputs]

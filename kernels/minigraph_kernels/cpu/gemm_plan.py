@@ -13,10 +13,14 @@ from minigraph_kernels.sizes import Size
 _PACKED_BYTES = 256 * 1024
 """A block of the right operand stays in the second-level cache, and on the stack."""
 _DEPTH_BLOCK = 256
-_LONGEST_UNBLOCKED_DEPTH = 640
 _MOST_ROWS = 8
 """Each row of a tile needs an address register."""
 _FMA_LATENCY = 4
+_RESIDENT_BYTES = 16 * 1024
+"""This much of the right operand stays in the first-level cache while the left one streams past."""
+_STREAMS = 8
+"""About how many rows of a matrix the prefetcher follows at once."""
+_PACKED_TILES = 8
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,8 @@ class GemmPlan:
     depth_block: int
     column_block: int
     packs_right: bool
-    packs_left: bool
+    packed_tiles: int
+    """How many tiles of the left operand are packed at a time, if any are."""
     splits_rows: bool
     """Whether threads share out the rows, or the columns."""
     work: Size
@@ -57,17 +62,17 @@ def _choose_tile(rows: int, vectors: int, registers: int) -> tuple[int, int, flo
     return height, width, total(height, width)
 
 
-def _block_depth(gemm: Gemm) -> tuple[int, int, int]:
+def _block_depth(gemm: Gemm, wanted: int) -> tuple[int, int, int]:
     """The axis to cut, the length of its blocks, and how much depth one block covers."""
-    inner = 1
+    inner, longest = 1, wanted * 5 // 2 if wanted == _DEPTH_BLOCK else wanted * 3 // 2
     for axis in reversed(range(len(gemm.depth))):
         size = gemm.depth[axis]
-        if isinstance(size, int) and size * inner <= _LONGEST_UNBLOCKED_DEPTH:
+        if isinstance(size, int) and size * inner <= longest:
             if axis == 0:
                 return 0, size, size * inner
             inner *= size
             continue
-        length = max(_DEPTH_BLOCK // inner, 1)
+        length = max(wanted // inner, 1)
         if isinstance(size, int):
             length = -(-size // max(round(size / length), 1))
             length += -length % 4 if inner == 1 else 0
@@ -78,29 +83,40 @@ def _block_depth(gemm: Gemm) -> tuple[int, int, int]:
 def plan_gemm(gemm: Gemm, target: Target) -> GemmPlan:
     width = gemm.element.bytes
     lanes = target.vector_bytes // width
-    rows, columns = (max(sizes.estimate(size), 1) for size in (sizes.product(gemm.rows), gemm.columns))
+    rows, depth, columns = (
+        max(sizes.estimate(sizes.product(group)), 1) for group in (gemm.rows, gemm.depth, [gemm.columns])
+    )
     # Without a fused multiply-add, each product passes through a register of its own.
     registers = target.vector_registers - (not (target.has_fma and gemm.element.is_float))
     tile_rows, vectors, step_cycles = _choose_tile(rows, -(-columns // lanes), registers)
     panel = vectors * lanes
-    axis, depth_block, covered = _block_depth(gemm)
-    panels = -(-columns // panel)
-    block_panels = max(min(_PACKED_BYTES // (covered * panel * width), 512 // panel, panels), 1)
-    block_panels = -(-panels // -(-panels // block_panels))
-
+    panels, row_tiles = -(-columns // panel), -(-rows // tile_rows)
     *_, right_step, column_stride = gemm.right.at.strides
-    row_bytes = abs(sizes.estimate(right_step)) * width
-    row_tiles = -(-rows // tile_rows)
-    # Rows that are far apart share few cache sets, so a block of them does not stay cached while it is reused.
-    stays_cached = row_bytes <= 256 or row_bytes * covered <= 32 * 1024
-    packs_right = column_stride != 1 or not isinstance(gemm.columns, int) or (row_tiles > 2 and not stays_cached)
-
     row_stride, left_step = gemm.left.at.strides[len(gemm.batch) + len(gemm.rows) - 1], gemm.left.at.strides[-1]
-    is_transposed = gemm.rows == (rows,) and row_stride == 1 and left_step != 1
-    packs_left = is_transposed and block_panels >= 4 and sizes.estimate(left_step) * width % 1024 == 0
+    right_bytes, left_bytes = (abs(sizes.estimate(step)) * width for step in (right_step, left_step))
+    must_pack = not gemm.is_packed and (column_stride != 1 or not isinstance(gemm.columns, int))
+
+    # Each step of depth reads another cache line of a transposed left operand, and every panel reads them all again.
+    # With few panels, short blocks keep those lines cached. With many, it pays to pack them.
+    is_scattered, is_narrow = row_stride == 1 and left_bytes >= 128, columns * width <= 384
+    is_streamed = row_tiles <= 2 and not must_pack and not gemm.is_packed and depth * columns * width > _PACKED_BYTES
+    wanted = _STREAMS if is_streamed and panels > 2 else _DEPTH_BLOCK
+    if is_scattered and is_narrow:
+        wanted = min(max(_RESIDENT_BYTES // (columns * width), 48), _DEPTH_BLOCK)
+    axis, depth_block, covered = _block_depth(gemm, wanted)
+    most_panels = panels if is_streamed else min(_PACKED_BYTES // (covered * panel * width), 512 // panel, panels)
+    block_panels = -(-panels // -(-panels // max(most_panels, 1)))
+
+    # Rows that are far apart share few cache sets, so a block of them does not stay cached while it is reused.
+    stays_cached = right_bytes <= panel * width or right_bytes * covered <= 2 * _RESIDENT_BYTES
+    packs_right = must_pack or (row_tiles > 2 and not stays_cached and not gemm.is_packed)
+    last_rows = gemm.rows[-1]
+    has_whole_tiles = isinstance(last_rows, int) and (len(gemm.rows) == 1 or last_rows % tile_rows == 0)
+    packs_left = is_scattered and not is_narrow and has_whole_tiles and left_bytes * covered > 4 * _RESIDENT_BYTES
 
     work = gemm.product_size * (sizes.product(gemm.depth) + 4) * max(int(CYCLE * step_cycles / (rows * columns)), 1)
     splits_rows = panels == 1 or 2 * rows > columns + (columns if packs_right else 0)
+    packed_tiles = min(_PACKED_TILES, row_tiles) if packs_left else 0
     return GemmPlan(
-        lanes, tile_rows, panel, axis, depth_block, block_panels * panel, packs_right, packs_left, splits_rows, work
+        lanes, tile_rows, panel, axis, depth_block, block_panels * panel, packs_right, packed_tiles, splits_rows, work
     )

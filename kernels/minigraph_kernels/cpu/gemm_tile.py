@@ -21,6 +21,18 @@ class DepthAxis(NamedTuple):
     right_stride: Index
 
 
+def merged_axes(f: Function, axes: Sequence[DepthAxis]) -> list[DepthAxis]:
+    """Joins the axes that both operands walk as one, as they do once they are packed."""
+    merged = [axes[0]]
+    for axis in axes[1:]:
+        outer, (length, divisor, *strides) = merged[-1], axis
+        if all(isinstance(each, int) for each in axis) and outer[2:] == tuple(f.mul(length, each) for each in strides):
+            merged[-1] = axis._replace(length=f.mul(outer.length, length), divisor=outer.divisor * divisor)
+        else:
+            merged.append(axis)
+    return merged
+
+
 @dataclass(frozen=True)
 class Tile:
     """A few rows by a few vectors of the product, summed in registers."""

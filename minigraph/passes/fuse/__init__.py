@@ -41,7 +41,7 @@ class _Fusion:
         self, block: Block, outer: ChainMap[Value, Expression], updates: Mapping[int, int], is_step: bool
     ) -> FusedBlock:
         """`updates` gives, for each result that replaces a parameter, that parameter's position."""
-        inliner = Inliner(block, outer, self.combines, self._region)
+        inliner = Inliner(block, updates, outer, self.combines, self._region)
         results, tasks = inliner.run(), inliner.tasks
         self.bases |= inliner.bases
         overwrites = {results[new]: block.parameters[old] for new, old in updates.items()}

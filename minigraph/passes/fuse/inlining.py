@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections import ChainMap, Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from minigraph.ir import Block, Node, Shape, Size, Type, Value, sizes
 from minigraph.ir import primitives as p
@@ -12,7 +13,7 @@ from minigraph.passes.fuse import expressions as e
 from minigraph.passes.fuse.contraction import Factor, as_gemm, as_reduction
 from minigraph.passes.fuse.expressions import Expression, NotAffineError, Reindexer
 from minigraph.passes.fuse.tasks import FusedBlock, Nest, Task, Write
-from minigraph_kernels.descriptions import Affine, Argsort, Philox
+from minigraph_kernels.descriptions import Affine, Argsort, Gemm, Philox
 
 _HEAVIEST_EXPRESSION = 64
 _REARRANGING = (p.Transpose, p.Reshape, p.Broadcast, p.Window)
@@ -24,6 +25,7 @@ class Inliner:
     def __init__(
         self,
         block: Block,
+        updates: Mapping[int, int],
         outer: ChainMap[Value, Expression],
         inlines: bool,
         fuse_region: Callable[[Node, Block, ChainMap[Value, Expression]], FusedBlock],
@@ -37,6 +39,8 @@ class Inliner:
         self.origin: tuple[str, ...] = ()
         self.uses = Counter(value for node in block.nodes for value in set(node.inputs))
         self.stored = _values_to_store(block)
+        self.replaced = {block.results[new]: block.parameters[old] for new, old in updates.items()}
+        self.products: dict[Value, Task] = {}
 
     def run(self) -> list[Value]:
         """Returns the buffer of each of the block's results."""
@@ -116,6 +120,8 @@ class Inliner:
                 return e.position(Affine.row_major([count]))
             case p.Dim(size):
                 return e.size(size, 0)
+            case p.Map("add") if self._accumulate(node):
+                pass
             case p.Map(function):
                 return Expression(function, node.result.element, [expressions[operand] for operand in operands])
             case p.Convert(element) | p.Bitcast(element):
@@ -202,6 +208,24 @@ class Inliner:
             self.tasks.append(
                 Task(self.origin, kernel=gemm, operands=buffers, results=node.results, reads=dict.fromkeys(buffers))
             )
+            self.products[node.result] = self.tasks[-1]
+
+    def _accumulate(self, node: Node) -> bool:
+        """Lets a product add itself to a variable, as a loop's weight gradients do, if that is all that `node` does."""
+        total = self.replaced.get(node.result)
+        if not self.inlines or total is None or total not in node.operands:
+            return False
+        product = node.operands[node.operands[0] is total]
+        task = self.products.get(product)
+        if not task or self.uses[product] + self.uses[total] > 2 or product in self.block.results:
+            return False
+        assert isinstance(task.kernel, Gemm)
+        if task.kernel.parts > 1:
+            return False
+        task.kernel, task.results = dataclasses.replace(task.kernel, accumulates=True), node.results
+        task.reads[total], task.origin = None, (*task.origin, *node.origin)
+        self.bases[node.result] = total
+        return True
 
     def _place(self, result: Value, piece: Expression, shape: Shape, start: Shape, step: Shape | None = None) -> None:
         """Writes a part of `result`."""
@@ -237,7 +261,7 @@ class Inliner:
 
     def _filled(self, type: Type, expression: Expression) -> Value:
         value = Value(type)
-        self.expressions[value] = expression
+        self.expressions[value], self.origins[value] = expression, self.origin
         return self.buffer(value)
 
     def _overlap_add(self, primitive: p.OverlapAdd, node: Node) -> None:
@@ -284,7 +308,13 @@ class Inliner:
         )
 
     def _keep(self, node: Node) -> None:
-        buffers = [self.buffer(operand) for operand in node.operands]
+        # A loop changes its variables in place, so each had better be made in a buffer of its own than be copied there.
+        buffers = [
+            self._filled(x.type, self.expressions[x])
+            if node.regions and self.expressions[x].literal
+            else self.buffer(x)
+            for x in node.operands
+        ]
         for captured in node.inputs[len(node.operands) :]:
             if self.expressions[captured].operands:
                 self.buffer(captured)

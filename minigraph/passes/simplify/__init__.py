@@ -11,6 +11,7 @@ from minigraph.ir import primitives as p
 from minigraph.ir.rewriting import Rewriter
 from minigraph.passes.base import ProgramPass
 from minigraph.passes.simplify.dead_code import remove_dead_code
+from minigraph.passes.simplify.narrowing import narrow_products
 from minigraph.passes.simplify.rules import RULES
 
 
@@ -21,7 +22,7 @@ class Simplify(ProgramPass):
     name = "simplify"
 
     def __call__(self, program: Program) -> Program:
-        return remove_dead_code(_Simplifier(program).run())
+        return narrow_products(remove_dead_code(_Simplifier(program).run()))
 
 
 class _Simplifier(Rewriter):
