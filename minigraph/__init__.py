@@ -2,7 +2,10 @@
 
 from minigraph.api import namespaces as _namespaces
 from minigraph.formats import checkpoint_ops as _checkpoint_ops  # noqa: F401
+from minigraph.formats import summary_ops as _summary_ops  # noqa: F401
+from minigraph.formats.file_ops import *
 from minigraph.formats.graphs import hook as _serialization
+from minigraph.formats.readers import *
 from minigraph.framework import *
 from minigraph.ops.arrays import *
 from minigraph.ops.autodiff import *
@@ -11,6 +14,7 @@ from minigraph.ops.control import *
 from minigraph.ops.debugging import *
 from minigraph.ops.maths import *
 from minigraph.ops.nn import *
+from minigraph.ops.queues import *
 from minigraph.ops.random import *
 from minigraph.ops.state import *
 from minigraph.ops.training import *

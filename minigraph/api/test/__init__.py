@@ -1,0 +1,33 @@
+"""Unit tests of graphs."""
+
+from unittest import mock
+
+from minigraph.api.test.case import TestCase
+from minigraph.api.test.environment import (
+    assert_equal_graph_def,
+    benchmark_config,
+    get_temp_dir,
+    gpu_device_name,
+    is_built_with_cuda,
+    is_built_with_gpu_support,
+    is_built_with_rocm,
+    is_gpu_available,
+    main,
+)
+from minigraph.api.test.jacobians import compute_gradient, compute_gradient_error
+
+__all__ = [
+    "TestCase",
+    "assert_equal_graph_def",
+    "benchmark_config",
+    "compute_gradient",
+    "compute_gradient_error",
+    "get_temp_dir",
+    "gpu_device_name",
+    "is_built_with_cuda",
+    "is_built_with_gpu_support",
+    "is_built_with_rocm",
+    "is_gpu_available",
+    "main",
+    "mock",
+]

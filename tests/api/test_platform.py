@@ -1,0 +1,118 @@
+"""The small libraries around the graph: files, flags, logging, text and `tf.test`."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import minigraph as tf
+
+
+def test_files_and_directories(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tf.gfile.MakeDirs("a/b")
+    tf.gfile.MkDir("a")
+    with tf.gfile.Open("t", "w") as file:
+        file.write("é\r\n")
+        file.write(b"z")
+        assert file.size() == 5
+    assert list(tf.io.gfile.GFile("t")) == ["é\n", "z"]
+    with tf.gfile.FastGFile("t", "rb") as file:
+        file.seek(-3, 2)
+        assert (file.read(2), file.tell()) == (b"\r\n", 4)
+    with tf.gfile.GFile("a/p", "wb") as file:
+        pickle.dump([1], file)
+    assert pickle.load(tf.gfile.GFile("a/p", "rb")) == [1]
+    tf.gfile.Copy("t", "a/b/u")
+    tf.gfile.Rename("t", "a/p", overwrite=True)
+    assert list(tf.gfile.Walk("a")) == [("a", ["b"], ["p"]), ("a/b", [], ["u"])]
+    assert (tf.gfile.Glob(["*", "a/*"]), tf.gfile.Stat("a/p").length) == (["./a", "a/b", "a/p"], 5)
+    failures = {
+        tf.errors.AlreadyExistsError: lambda: tf.io.gfile.copy("a/p", "a/b/u"),
+        tf.errors.NotFoundError: lambda: tf.io.gfile.GFile("missing").read(),
+        tf.errors.PermissionDeniedError: lambda: tf.io.gfile.GFile("a/p").write(""),
+        tf.errors.FailedPreconditionError: lambda: tf.io.gfile.remove("a"),
+        tf.errors.UnimplementedError: lambda: tf.io.gfile.makedirs("scheme://folder"),
+    }
+    for kind, call in failures.items():
+        with pytest.raises(kind):
+            call()
+    tf.gfile.DeleteRecursively("a")
+    assert tf.gfile.ListDirectory(".") == []
+
+
+def test_a_script_with_flags_and_logging(tmp_path):
+    (tmp_path / "script.py").write_text("""
+import minigraph as tf
+tf.app.flags.DEFINE_integer(flag_name="steps", default_value=1, docstring="How many.")
+tf.flags.DEFINE_string("log_dir", "here", "Where.")
+tf.flags.DEFINE_list("sizes", [], "Which.")
+FLAGS = tf.app.flags.FLAGS
+tf.logging.info("hidden")
+tf.logging.set_verbosity(tf.logging.INFO)
+tf.logging.info("early %d", FLAGS.steps)
+
+def main(argv):
+    FLAGS.steps += 1
+    for round in range(5):
+        tf.logging.log_every_n(tf.logging.INFO, "round %d", 3, round)
+    print(FLAGS.steps, FLAGS["log_dir"].value, FLAGS.sizes, argv[1:])
+    return 3
+
+tf.app.run()
+""")
+    command = [sys.executable, tmp_path / "script.py", "--steps=5", "--sizes=1,2", "--unknown", "rest"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout) == (3, "6 here ['1', '2'] ['--unknown', 'rest']\n"), done.stderr
+    early, *rounds = done.stderr.splitlines()
+    assert early == "INFO:tensorflow:early 5"
+    assert [line.split()[-3:] for line in rounds] == [["script.py:14]", "round", n] for n in "03"]
+
+
+def test_compat(tmp_path):
+    assert (tf.compat.as_bytes("é"), tf.compat.as_str(b"\xc3\xa9"), tf.compat.as_str_any(1)) == (b"\xc3\xa9", "é", "1")
+    assert (tf.compat.path_to_str(tmp_path), tf.compat.v1) == (str(tmp_path), tf)
+    with pytest.raises(TypeError):
+        tf.compat.as_text(1)
+
+
+class TestTheTestCase(tf.test.TestCase):
+    def test_sessions(self):
+        v = tf.Variable([1.0, np.nan])
+        self.evaluate(v.initializer)
+        with self.test_session() as session:
+            self.assertAllClose({"v": [session.run(v), 2]}, {"v": [v, 2 + 1e-7]})
+            self.assertAllEqual(v, [1, np.nan])
+        with self.session(), self.assertRaisesOpError("uninitialized"):
+            v.eval()
+
+    def test_assertions_can_fail(self):
+        thread = self.checkedThread(lambda: 1 / 0)
+        thread.start()
+        self.assertAllCloseAccordingToType(np.float16([1]), [1.001])
+        self.assertProtoEquals("step: 1", tf.Event(step=1))
+        for check in [
+            thread.join,
+            lambda: self.assertAllClose([1.0], 1.0),
+            lambda: self.assertAllClose([[1], [2, 3]], [[1], [2, 4]]),
+            lambda: self.assertAllCloseAccordingToType(np.float32([1]), [1.001]),
+            lambda: self.assertAllEqual([1, 1], 1),
+            lambda: self.assertNotAllClose(1.0, 1.0),
+            lambda: self.assertArrayNear([1], [2], 0.5),
+            lambda: self.assertAllGreater([1, 2], 1),
+            lambda: self.assertAllInRange([np.nan], 0, 1),
+            lambda: self.assertAllInSet([1, 2], [1]),
+            lambda: self.assertShapeEqual(np.zeros(2), tf.zeros([3])),
+            lambda: self.assertProtoEquals("step: 2", tf.Event(step=1)),
+            lambda: tf.test.assert_equal_graph_def(tf.get_default_graph().as_graph_def(), tf.GraphDef()),
+        ]:
+            self.assertRaises(AssertionError, check)
+
+    def test_gradient_errors(self):
+        x = tf.constant([1.0, 2.0], tf.float64)
+        with self.session():
+            derived, measured = tf.test.compute_gradient(x, [2], tf.reduce_sum(x * x), [], np.array([3.0, 4.0]))
+            self.assertAllClose([derived, measured], [[[6], [8]]] * 2)
+            self.assertNear(tf.test.compute_gradient_error([x], [[2]], 2 * tf.stop_gradient(x), [2]), 2, 1e-9)

@@ -1,0 +1,250 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import minigraph as tf
+
+
+@pytest.fixture
+def session():
+    with tf.Session(config=tf.ConfigProto(operation_timeout_in_ms=30_000)) as session:
+        yield session
+
+
+@pytest.fixture
+def later(session):
+    """Runs a step in another thread, and gives its future."""
+    with ThreadPoolExecutor() as pool:
+        yield lambda fetches: pool.submit(session.run, fetches)
+        session.close()
+
+
+def await_size(queue, wanted):
+    size = queue.size()
+    while size.eval() != wanted:
+        time.sleep(0.002)
+
+
+def drain(session, fetches):
+    session.run(tf.local_variables_initializer())
+    coord, results = tf.train.Coordinator(), []
+    tf.train.start_queue_runners(session, coord)
+    with coord.stop_on_exception():
+        while True:
+            results.append(session.run(fetches))
+    coord.join()
+    return results
+
+
+def test_order_names_and_closing(session):
+    queue = tf.FIFOQueue(5, [tf.int32, tf.string], [(2,), ()], names=["x", "s"])
+    fed = np.int32([[1, 2], [3, 4], [5, 6]])
+    x = tf.placeholder(tf.int32)
+    session.run(queue.enqueue_many({"x": x, "s": ["a", "b\0", "c"]}), {x: fed})
+    fed[:] = 0
+    assert session.run(queue.dequeue()["x"] * 2).tolist() == [2, 4]
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"component 0. Expected \[2\], got \[1\]"):
+        session.run(queue.enqueue({"x": x, "s": ""}), {x: [1]})
+    queue.close().run()
+    with pytest.raises(tf.errors.OutOfRangeError, match=r"insufficient elements \(requested 3, current size 2\)"):
+        session.run(queue.dequeue_many(3))
+    assert queue.dequeue_many(0)["x"].eval().shape == (0, 2)
+    assert queue.dequeue_up_to(3)["s"].eval().tolist() == [b"b\0", b"c"]
+    assert session.run([queue.size(), queue.is_closed()]) == [0, True]
+    for op in queue.enqueue({"x": [1, 2], "s": ""}), queue.close():
+        with pytest.raises(tf.errors.CancelledError, match="closed"):
+            op.run()
+
+
+def test_the_other_orders_are_those_of_tensorflow(session):
+    shuffled, ranked = tf.RandomShuffleQueue(10, 0, tf.int32, [()], seed=3), tf.PriorityQueue(5, [tf.string], [()])
+    padded = tf.PaddingFIFOQueue(5, [tf.int32, tf.string], [[None], [None]])
+    session.run([shuffled.enqueue_many([list(range(10))]), ranked.enqueue_many(([3, 1, 1], ["a", "b", "c"]))])
+    session.run([padded.enqueue(([1], ["a", "b"])), padded.enqueue(([2, 3], ["c"]))])
+    assert shuffled.dequeue_many(10).eval().tolist() == [7, 1, 4, 5, 6, 8, 0, 9, 2, 3]
+    assert ranked.dequeue_many(3)[1].eval().tolist() == [b"b", b"c", b"a"]
+    assert [x.tolist() for x in session.run(padded.dequeue_many(2))] == [[[1, 0], [2, 3]], [[b"a", b"b"], [b"c", b""]]]
+
+
+def test_elements_of_any_shape_in_loops_and_chosen_queues(session):
+    queues = [tf.FIFOQueue(9, tf.int32) for _ in range(2)]
+    index = tf.placeholder(tf.int32, [])
+    chosen = tf.QueueBase.from_list(index, queues)
+
+    def body(i):
+        with tf.control_dependencies([chosen.enqueue(tf.range(i))]):
+            return i + 1
+
+    session.run(tf.while_loop(lambda i: i < 4, body, [2]), {index: 1})
+    total = tf.reduce_sum(queues[1].dequeue())
+    assert [total.eval(), total.eval(), queues[0].size().eval()] == [1, 3, 0]
+
+
+def test_shared_names_hold_within_a_session(session):
+    first, second, odd = (tf.FIFOQueue(capacity, tf.int32, shared_name="q") for capacity in (3, 3, 4))
+    first.enqueue(1).run()
+    assert (second.size().eval(), tf.Session().run(second.size())) == (1, 0)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="capacity 3"):
+        odd.size().eval()
+
+
+def test_batches_may_exceed_the_capacity_and_waiting_enqueues_precede_a_close(session, later):
+    queue = tf.FIFOQueue(2, tf.int32, [()])
+    filling = later(queue.enqueue_many([list(range(7))]))
+    await_size(queue, 2)
+    queue.close().run()
+    assert queue.dequeue_many(7).eval().tolist() == list(range(7))
+    assert filling.result() is None
+
+
+def test_cancelling_and_closing_the_session_wake_waiters(session, later):
+    full, empty = tf.FIFOQueue(1, tf.int32, [()]), tf.FIFOQueue(1, tf.int32, [()])
+    empty.enqueue(1).run()
+    filling, taking = later(full.enqueue_many([[1, 2]])), later(empty.dequeue_many(2))
+    await_size(full, 1)
+    await_size(empty, 0)
+    full.close(cancel_pending_enqueues=True).run()
+    assert isinstance(filling.exception(), tf.errors.CancelledError)
+    session.close()
+    assert isinstance(taking.exception(), tf.errors.CancelledError)
+
+
+def test_a_waiting_step_lets_go_of_its_variables(session, later):
+    queue, v = tf.FIFOQueue(2, tf.int32, [()]), tf.Variable(0)
+    session.run([v.initializer, queue.enqueue(1)])
+    adding = later(v.assign_add(tf.reduce_sum(queue.dequeue_many(2))))
+    await_size(queue, 0)
+    session.run(queue.enqueue(v.assign(10)))
+    assert adding.result() == 21
+
+
+def test_a_timeout_loses_no_element(session):
+    queue = tf.RandomShuffleQueue(5, 1, tf.int32, [()])
+    queue.enqueue_many([[1, 2]]).run()
+    with pytest.raises(tf.errors.DeadlineExceededError):
+        session.run(queue.dequeue_many(2), options=tf.RunOptions(timeout_in_ms=10))
+    queue.close().run()
+    assert sorted(queue.dequeue_many(2).eval()) == [1, 2]
+
+
+def test_threads_that_wait_on_a_full_queue_repeat_no_count_and_no_random_number(session):
+    count = tf.Variable(0, collections=[tf.GraphKeys.LOCAL_VARIABLES]).count_up_to(200)
+    batch = tf.train.batch({"n": count, "r": tf.random_uniform([], dtype=tf.float64)}, 8, num_threads=4, capacity=2)
+    batches = drain(session, batch)
+    assert sorted(np.concatenate([each["n"] for each in batches])) == list(range(200))
+    assert len(set(np.concatenate([each["r"] for each in batches]))) == 200
+
+
+def test_slices_are_shuffled_together_for_each_epoch(session):
+    rows = tf.train.slice_input_producer([np.arange(7), -np.arange(7)], num_epochs=2, seed=1)
+    x, y = tf.train.shuffle_batch(rows, 4, 10, 3, allow_smaller_final_batch=True)
+    xs, ys = (np.concatenate(parts) for parts in zip(*drain(session, [x, y])))
+    assert (x.name, x.shape.as_list()) == ("shuffle_batch:0", [None])
+    assert sorted(xs) == sorted([*range(7)] * 2) != xs.tolist() == (-ys).tolist()
+    assert [summary.op.name for summary in tf.get_collection("summaries")] == [
+        "input_producer/input_producer/fraction_of_32_full",
+        "shuffle_batch/fraction_over_3_of_7_full",
+    ]
+
+
+def test_joining_padding_and_dropping(session):
+    numbers = [tf.train.range_input_producer(4, 1, shuffle=False).dequeue() for _ in range(3)]
+    padded = tf.train.maybe_batch([tf.range(numbers[0])], numbers[0] % 2 > 0, 2, dynamic_pad=True)
+    joined = tf.train.batch_join([[numbers[1]], [numbers[2] + 4]], 8)
+    many = tf.train.maybe_shuffle_batch_join([[[1, 2]]], 3, 5, 1, [False, True], enqueue_many=True)
+    ((padded, joined, many),) = drain(session, [padded, joined, many])
+    assert (padded.tolist(), sorted(joined), many.tolist()) == ([[0, 0, 0], [0, 1, 2]], list(range(8)), [2, 2, 2])
+
+
+def test_a_monitored_session_raises_the_error_of_a_runner(tmp_path):
+    batch = tf.train.batch([tf.read_file(str(tmp_path / "missing"))], 2)
+    with pytest.raises(tf.errors.NotFoundError, match="missing"), tf.train.MonitoredSession() as monitored:
+        monitored.run(batch)
+
+
+def test_runners_survive_a_meta_graph():
+    tf.identity(tf.train.batch([tf.train.range_input_producer(4, 1, shuffle=False).dequeue()], 2), "out")
+    exported = tf.train.export_meta_graph()
+    with tf.Graph().as_default(), tf.Session() as session:
+        tf.train.import_meta_graph(exported)
+        assert np.array(drain(session, "out:0")).tolist() == [[0, 1], [2, 3]]
+
+
+PIPELINE = """
+def build(path):
+    tf.set_random_seed(4)
+    _, line = tf.TextLineReader().read(tf.train.string_input_producer([path], num_epochs=2, seed=1))
+    row = tf.train.slice_input_producer([np.arange(6)], num_epochs=2, shuffle=False)
+    lines, rows = tf.train.shuffle_batch([line, *row], 4, capacity=30, min_after_dequeue=20, seed=2)
+    tf.identity(lines, "lines"), tf.identity(rows, "rows")
+    tf.summary.histogram("h", rows)
+
+def batches():
+    found = []
+    with tf.train.MonitoredSession() as session:
+        while True:
+            lines, rows, _ = session.run(["lines:0", "rows:0", "h:0"])
+            found.append((lines.tolist(), rows.tolist()))
+    return repr(found)
+"""
+
+
+@pytest.mark.tensorflow
+def test_input_pipelines_travel_both_ways_and_give_the_same_batches(tmp_path, tensorflow):
+    (tmp_path / "text").write_text("a\nb\nc\nd\ne\nf\n")
+    exec(PIPELINE, shared := {"tf": tf, "np": np})
+    shared["build"](str(tmp_path / "text"))
+    tf.train.export_meta_graph(tmp_path / "ours.meta")
+    script = f"""{PIPELINE}
+build(sys.argv[1] + "/text")
+tf.train.export_meta_graph(sys.argv[1] + "/theirs.meta")
+print(batches())
+with tf.Graph().as_default():
+    tf.train.import_meta_graph(sys.argv[1] + "/ours.meta")
+    print(batches())
+"""
+    theirs, ours_there = tensorflow(script, tmp_path).splitlines()
+    assert shared["batches"]() == theirs == ours_there != "[]"
+    with tf.Graph().as_default():
+        tf.train.import_meta_graph(tmp_path / "theirs.meta")
+        assert shared["batches"]() == theirs
+
+
+@pytest.mark.parametrize(
+    ("make", "expected"),
+    [
+        (lambda: tf.TextLineReader(skip_header_lines=1), {"t:2": b"ab", "t:3": b"", "t:4": b"cd"}),
+        (lambda: tf.FixedLengthRecordReader(2, 1, 1, 3), {"t:0": b"\r\n", "t:1": b"b\n"}),
+        (lambda: tf.FixedLengthRecordReader(4), {"t:0": b"h\r\na", "t:1": b"b\n\nc"}),
+        (tf.WholeFileReader, {"t": b"h\r\nab\n\ncd"}),
+        (tf.IdentityReader, {"t": b"t"}),
+        (lambda: tf.TFRecordReader(options="GZIP"), {"r:0": b"abc", "r:19": b"de"}),
+    ],
+)
+def test_readers(session, tmp_path, monkeypatch, make, expected):
+    monkeypatch.chdir(tmp_path)
+    tf.write_file("t", b"h\r\nab\n\ncd").run()
+    with tf.io.TFRecordWriter("r", "GZIP") as writer:
+        writer.write(b"abc")
+        writer.write(b"de")
+    reader, queue = make(), tf.FIFOQueue(2, tf.string)
+    queue.enqueue_many([[next(iter(expected))[0]] * 2]).run()
+    keys, values = session.run(reader.read_up_to(queue, 9))
+    assert dict(zip(map(bytes.decode, keys), values)) == expected
+    assert [session.run(reader.read(queue)).value for _ in expected] == list(expected.values())
+    assert reader.num_records_produced().eval() == 2 * len(expected)
+    reader.reset().run()
+    assert reader.num_work_units_completed().eval() == 0
+
+
+def test_files_by_pattern_and_reader_state(session, tmp_path):
+    session.run([tf.write_file(str(tmp_path / "new" / name), name) for name in ("b.txt", "a.txt", "c.bin")])
+    names = tf.train.match_filenames_once(str(tmp_path / "new" / "*.txt"))
+    reader = tf.WholeFileReader()
+    _, content = reader.read(tf.train.string_input_producer(names, 1, shuffle=False))
+    assert drain(session, content) == [b"a.txt", b"b.txt"]
+    other = tf.WholeFileReader()
+    other.restore_state(reader.serialize_state()).run()
+    assert other.num_work_units_completed().eval() == 2
