@@ -22,6 +22,11 @@ _FORGOTTEN_UPDATES = (
 )
 
 
+def expect_updates(outputs: Any, updates: Sequence[Any], scope_name: str, training: Any) -> None:
+    """Has a session warn if it trains with these outputs but never runs these ops."""
+    expect_companions(outputs.op, updates, scope_name, training, _FORGOTTEN_UPDATES.format(scope_name))
+
+
 def _move(average: Any, value: Any, momentum: Any) -> Any:
     with name_scope("AssignMovingAvg") as scope, colocate_with(average):
         dtype = average.dtype.base_dtype
@@ -166,9 +171,7 @@ class BatchNormalization(Layer):
             outputs = arrays.reshape(self._call_unfused(groups, training), [-1, *rest])
         outputs.set_shape(inputs.shape)
         if updates := self.updates[count_before:]:
-            expect_companions(
-                outputs.op, updates, self.scope_name, training, _FORGOTTEN_UPDATES.format(self.scope_name)
-            )
+            expect_updates(outputs, updates, self.scope_name, training)
         return outputs
 
     def _call_fused(self, inputs: Any, training: Any) -> Any:

@@ -87,8 +87,8 @@ def compute_weighted_loss(
 
 
 def add_loss(loss: Any, loss_collection: str | None = GraphKeys.LOSSES) -> None:
-    """Adds a loss to a collection, unless that is None."""
-    if loss_collection:
+    """Adds a loss to a collection, unless that is None, or the loss is eager and so belongs to one step."""
+    if loss_collection and not getattr(loss, "is_eager", False):
         add_to_collection(loss_collection, loss)
 
 

@@ -1,7 +1,12 @@
 """`tf.nn`: activations, losses, normalization, convolutions and pooling."""
 
 from minigraph.api.nn import rnn_cell
+from minigraph.api.nn.ctc import collapse_repeated, ctc_loss, ctc_loss_v2
+from minigraph.api.nn.morphology import dilation2d, erosion2d
 from minigraph.api.nn.recurrent import bidirectional_dynamic_rnn, dynamic_rnn, raw_rnn
+from minigraph.api.nn.replica_losses import compute_average_loss, scale_regularization_loss
+from minigraph.api.nn.sampled import nce_loss, sampled_softmax_loss
+from minigraph.api.nn.sparse_embeddings import embedding_lookup_sparse, safe_embedding_lookup_sparse
 from minigraph.api.nn.unrolled import static_bidirectional_rnn, static_rnn, static_state_saving_rnn
 from minigraph.ops.arrays import depth_to_space, in_top_k, space_to_batch, space_to_depth, top_k
 from minigraph.ops.maths import l2_normalize, sigmoid, tanh
@@ -69,6 +74,14 @@ from minigraph.ops.nn import (
     xw_plus_b,
     zero_fraction,
 )
+from minigraph.ops.nn.candidates import (
+    all_candidate_sampler,
+    compute_accidental_hits,
+    fixed_unigram_candidate_sampler,
+    learned_unigram_candidate_sampler,
+    log_uniform_candidate_sampler,
+    uniform_candidate_sampler,
+)
 
 avg_pool2d = avg_pool
 conv3d_backprop_filter_v2 = conv3d_backprop_filter
@@ -77,6 +90,7 @@ depthwise_conv2d_backprop_input = depthwise_conv2d_native_backprop_input
 lrn = local_response_normalization
 
 __all__ = [
+    "all_candidate_sampler",
     "atrous_conv2d",
     "atrous_conv2d_transpose",
     "avg_pool",
@@ -88,6 +102,9 @@ __all__ = [
     "batch_normalization",
     "bias_add",
     "bidirectional_dynamic_rnn",
+    "collapse_repeated",
+    "compute_accidental_hits",
+    "compute_average_loss",
     "conv1d",
     "conv1d_transpose",
     "conv2d",
@@ -101,6 +118,8 @@ __all__ = [
     "conv_transpose",
     "convolution",
     "crelu",
+    "ctc_loss",
+    "ctc_loss_v2",
     "depth_to_space",
     "depthwise_conv2d",
     "depthwise_conv2d_backprop_filter",
@@ -108,18 +127,24 @@ __all__ = [
     "depthwise_conv2d_native",
     "depthwise_conv2d_native_backprop_filter",
     "depthwise_conv2d_native_backprop_input",
+    "dilation2d",
     "dropout",
     "dynamic_rnn",
     "elu",
     "embedding_lookup",
+    "embedding_lookup_sparse",
+    "erosion2d",
+    "fixed_unigram_candidate_sampler",
     "fused_batch_norm",
     "in_top_k",
     "l2_loss",
     "l2_normalize",
     "leaky_relu",
+    "learned_unigram_candidate_sampler",
     "local_response_normalization",
     "log_poisson_loss",
     "log_softmax",
+    "log_uniform_candidate_sampler",
     "lrn",
     "max_pool",
     "max_pool1d",
@@ -128,6 +153,7 @@ __all__ = [
     "max_pool_v2",
     "max_pool_with_argmax",
     "moments",
+    "nce_loss",
     "normalize_moments",
     "pool",
     "raw_rnn",
@@ -135,6 +161,9 @@ __all__ = [
     "relu6",
     "relu_layer",
     "rnn_cell",
+    "safe_embedding_lookup_sparse",
+    "sampled_softmax_loss",
+    "scale_regularization_loss",
     "selu",
     "separable_conv2d",
     "sigmoid",
@@ -154,6 +183,7 @@ __all__ = [
     "swish",
     "tanh",
     "top_k",
+    "uniform_candidate_sampler",
     "weighted_cross_entropy_with_logits",
     "weighted_moments",
     "with_space_to_batch",

@@ -81,7 +81,7 @@ def _output_type(dtype: Any, state: Any) -> Any:
     return found.pop()
 
 
-def _loop_over_time(cell: Any, inputs: Any, state: Any, lengths: Any, dtype: Any, **hints: Any) -> tuple[Any, Any]:
+def loop_over_time(cell: Any, inputs: Any, state: Any, lengths: Any, dtype: Any, **hints: Any) -> tuple[Any, Any]:
     flat = nest.flatten(inputs)
     check_widths(flat, 2)
     steps, batch_size = shared_size(flat, 0, "The number of time steps"), shared_size(flat, 1, "Batch_size")
@@ -134,7 +134,7 @@ def dynamic_rnn(
             with control_dependencies([Assert(maths.reduce_all(maths.equal(found, batch_size)), message)]):
                 lengths = identity(lengths, "CheckSeqLen")
         hints = {"parallel_iterations": parallel_iterations or 32, "swap_memory": swap_memory}
-        outputs, state = _loop_over_time(cell, inputs, state, lengths, _output_type(dtype, state), **hints)
+        outputs, state = loop_over_time(cell, inputs, state, lengths, _output_type(dtype, state), **hints)
         return outputs if time_major else nest.map_structure(swap_time_and_batch, outputs), state
 
 

@@ -59,7 +59,7 @@ def static_state_saving_rnn(
         return outputs, nest.map_structure(identity, state)
 
 
-def _reversed_steps(steps: Sequence[Any], lengths: Any) -> list[Any]:
+def reversed_steps(steps: Sequence[Any], lengths: Any) -> list[Any]:
     if lengths is None:
         return list(reversed(steps))
     joined = [arrays.stack(list(sequence)) for sequence in zip(*map(nest.flatten, steps))]
@@ -85,7 +85,7 @@ def static_bidirectional_rnn(
         with variable_scope("fw") as own:
             forward, state_fw = static_rnn(cell_fw, inputs, initial_state_fw, dtype, sequence_length, own)
         with variable_scope("bw") as own:
-            inputs = _reversed_steps(inputs, sequence_length)
+            inputs = reversed_steps(inputs, sequence_length)
             backward, state_bw = static_rnn(cell_bw, inputs, initial_state_bw, dtype, sequence_length, own)
-    backward = _reversed_steps(backward, sequence_length)
+    backward = reversed_steps(backward, sequence_length)
     return nest.map_structure(lambda *both: arrays.concat(both, -1), forward, backward), state_fw, state_bw

@@ -39,7 +39,7 @@ def _samples_shape(op: Operation) -> TensorShape:
     return op.inputs[0].shape.with_rank(2)[:1].concatenate([None if count is None else int(count)])
 
 
-def _search(totals: Value, targets: Value) -> Value:
+def search(totals: Value, targets: Value) -> Value:
     """For each target, the first place in its row of ascending `totals` that exceeds it. The last one does."""
     length = totals.shape[1]
     rows = prim.iota(targets.shape)
@@ -72,7 +72,7 @@ def _multinomial(
     totals = prim.scan("add", prim.select(is_finite, prim.exp(wide - highest), 0), 1)
     targets = generator.uniform(state, [batch, count], Element.F64) * prim.slice_axis(totals, 1, classes - 1, 1)
     # A row without a finite logit gives `classes`, as in TensorFlow.
-    chosen = prim.select(highest > -np.inf, _search(totals, targets), classes)
+    chosen = prim.select(highest > -np.inf, search(totals, targets), classes)
     return prim.convert(chosen, element_of(output_dtype))
 
 

@@ -11,7 +11,7 @@ from minigraph.ops import arrays, maths, nn
 from minigraph.ops.state import fixed_size_partitioner
 
 
-def _affine(inputs: Any, hidden: Any, kernel: Any, bias: Any) -> Any:
+def affine(inputs: Any, hidden: Any, kernel: Any, bias: Any) -> Any:
     return nn.bias_add(maths.matmul(arrays.concat([inputs, hidden], 1), kernel), bias)
 
 
@@ -19,7 +19,9 @@ def clipped(x: Any, bound: Any) -> Any:
     return x if bound is None else maths.clip_by_value(x, -bound, bound)
 
 
-class _UnitsCell(LayerRNNCell):
+class UnitsCell(LayerRNNCell):
+    """A cell of vectors, whose output and by default whose state have `num_units` elements."""
+
     def __init__(self, num_units: int, activation: Any, reuse: Any, name: Any, dtype: Any, **kwargs: Any) -> None:
         super().__init__(_reuse=reuse, name=name, dtype=dtype, **kwargs)
         if self.dtype is not None and "float" not in self.dtype:
@@ -36,13 +38,15 @@ class _UnitsCell(LayerRNNCell):
     def output_size(self) -> Any:
         return self._num_units
 
-    def _add_affine(self, input_shape: Any, width: int) -> None:
-        self._kernel = self.add_weight("kernel", [self._input_width(input_shape) + self._num_units, width])
+    def _add_affine(self, input_shape: Any, width: int, initializer: Any = None) -> None:
+        self._kernel = self.add_weight(
+            "kernel", [self._input_width(input_shape) + self._num_units, width], None, initializer
+        )
         self._bias = self.add_weight("bias", [width], initializer=named.ZEROS)
         self.built = True
 
 
-class BasicRNNCell(_UnitsCell):
+class BasicRNNCell(UnitsCell):
     """Its output and its next state are both `activation([inputs, state] @ kernel + bias)`."""
 
     def __init__(
@@ -60,12 +64,15 @@ class BasicRNNCell(_UnitsCell):
         self._add_affine(inputs_shape, self._num_units)
 
     def call(self, inputs: Any, state: Any) -> Any:
-        output = self._activation(_affine(inputs, state, self._kernel, self._bias))
+        output = self._activation(affine(inputs, state, self._kernel, self._bias))
         return output, output
 
 
-class GRUCell(_UnitsCell):
+class GRUCell(UnitsCell):
     """The gated recurrent unit (Cho et al., 2014). The gates' biases start at 1, unless an initializer is given."""
+
+    _GATE_NAMES = ("gates/kernel", "gates/bias")
+    _CANDIDATE_NAMES = ("candidate/kernel", "candidate/bias")
 
     def __init__(
         self,
@@ -85,22 +92,22 @@ class GRUCell(_UnitsCell):
     def build(self, inputs_shape: Any) -> None:
         height = self._input_width(inputs_shape) + self._num_units
 
-        def part(name: str, width: int, first_bias: Any) -> tuple[Any, Any]:
-            kernel = self.add_weight(f"{name}/kernel", [height, width], initializer=self._kernel_initializer)
-            return kernel, self.add_weight(f"{name}/bias", [width], initializer=self._bias_initializer or first_bias)
+        def part(names: tuple[str, str], width: int, first_bias: Any) -> tuple[Any, Any]:
+            kernel = self.add_weight(names[0], [height, width], initializer=self._kernel_initializer)
+            return kernel, self.add_weight(names[1], [width], initializer=self._bias_initializer or first_bias)
 
-        self._gate_kernel, self._gate_bias = part("gates", 2 * self._num_units, named.ONES)
-        self._candidate_kernel, self._candidate_bias = part("candidate", self._num_units, named.ZEROS)
+        self._gate_kernel, self._gate_bias = part(self._GATE_NAMES, 2 * self._num_units, named.ONES)
+        self._candidate_kernel, self._candidate_bias = part(self._CANDIDATE_NAMES, self._num_units, named.ZEROS)
         self.built = True
 
     def call(self, inputs: Any, state: Any) -> Any:
-        reset, keep = arrays.split(maths.sigmoid(_affine(inputs, state, self._gate_kernel, self._gate_bias)), 2, 1)
-        candidate = self._activation(_affine(inputs, reset * state, self._candidate_kernel, self._candidate_bias))
+        reset, keep = arrays.split(maths.sigmoid(affine(inputs, state, self._gate_kernel, self._gate_bias)), 2, 1)
+        candidate = self._activation(affine(inputs, reset * state, self._candidate_kernel, self._candidate_bias))
         output = keep * state + (1 - keep) * candidate
         return output, output
 
 
-class _LSTM(_UnitsCell):
+class _LSTM(UnitsCell):
     """The columns of the kernel are those of the input gate, the candidate, the forget gate and the output gate."""
 
     _state_is_tuple: bool
@@ -139,7 +146,7 @@ class BasicLSTMCell(_LSTM):
 
     def call(self, inputs: Any, state: Any) -> Any:
         memory, hidden = self._unpacked(state)
-        write, candidate, keep, read = arrays.split(_affine(inputs, hidden, self._kernel, self._bias), 4, 1)
+        write, candidate, keep, read = arrays.split(affine(inputs, hidden, self._kernel, self._bias), 4, 1)
         # Operators would name the results otherwise, and frozen graphs are fetched by these names.
         kept = maths.multiply(memory, maths.sigmoid(maths.add(keep, self._forget_bias)))
         memory = maths.add(kept, maths.multiply(maths.sigmoid(write), self._activation(candidate)))
@@ -149,6 +156,8 @@ class BasicLSTMCell(_LSTM):
 
 class LSTMCell(_LSTM):
     """The LSTM of Sak et al. (2014): its gates may see the memory, and its output may be projected to `num_proj`."""
+
+    _PEEPHOLE_ORDER = "fio"
 
     def __init__(
         self,
@@ -187,22 +196,25 @@ class LSTMCell(_LSTM):
         self._kernel = weight("kernel", [height, 4 * units], self._num_unit_shards)
         self._bias = self.add_weight("bias", [4 * units], initializer=named.ZEROS)
         if self._use_peepholes:
-            self._w_f_diag, self._w_i_diag, self._w_o_diag = (weight(f"w_{gate}_diag", [units]) for gate in "fio")
+            self._peepholes = {gate: weight(f"w_{gate}_diag", [units]) for gate in self._PEEPHOLE_ORDER}
         if self._num_proj:
             self._proj_kernel = weight("projection/kernel", [units, self._num_proj], self._num_proj_shards)
         self.built = True
 
     def call(self, inputs: Any, state: Any) -> Any:
         memory, hidden = self._unpacked(state)
-        write, candidate, keep, read = arrays.split(_affine(inputs, hidden, self._kernel, self._bias), 4, 1)
+        write, candidate, keep, read = arrays.split(affine(inputs, hidden, self._kernel, self._bias), 4, 1)
         keep += self._forget_bias
         if self._use_peepholes:
-            keep, write = keep + self._w_f_diag * memory, write + self._w_i_diag * memory
+            keep, write = keep + self._peepholes["f"] * memory, write + self._peepholes["i"] * memory
         memory = maths.sigmoid(keep) * memory + maths.sigmoid(write) * self._activation(candidate)
-        memory = clipped(memory, self._cell_clip)
+        memory = self._bounded(memory)
         if self._use_peepholes:
-            read += self._w_o_diag * memory
+            read += self._peepholes["o"] * memory
         output = maths.sigmoid(read) * self._activation(memory)
         if self._num_proj:
             output = clipped(maths.matmul(output, self._proj_kernel), self._proj_clip)
         return output, self._packed(memory, output)
+
+    def _bounded(self, memory: Any) -> Any:
+        return clipped(memory, self._cell_clip)
