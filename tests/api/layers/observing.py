@@ -31,6 +31,7 @@ class Bench:
 
     def __init__(self, tf, **session_options):
         self.tf, self.layers, self.nn, self.cells = tf, tf.layers, tf.nn, tf.nn.rnn_cell
+        self.contrib, self.slim, self.rnn = tf.contrib, tf.contrib.slim, tf.contrib.rnn
         self.feeds = {}
         self._session_options = session_options
 
@@ -45,6 +46,10 @@ class Bench:
 
     def flag(self, value):
         return self.fed(value, "bool")
+
+    def renamed(self, outputs):
+        """For results whose ops need not have TensorFlow's names."""
+        return [self.tf.identity(each, "result") for each in self.tf.nest.flatten(outputs)]
 
     def session(self):
         session = self.tf.Session(**self._session_options)
@@ -99,7 +104,7 @@ def outcome(name, case, tf, **session_options):
 
 
 if __name__ == "__main__":
-    import tensorflow.compat.v1 as tensorflow
+    import tensorflow
 
     cases = runpy.run_path(str(Path(__file__).with_name(sys.argv[1] + ".py")))["CASES"]
     lines = [f"{json.dumps(name)}: {json.dumps(outcome(name, case, tensorflow))}" for name, case in cases.items()]

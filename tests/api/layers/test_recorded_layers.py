@@ -10,7 +10,7 @@ import minigraph as tf
 from api.layers import observing
 
 # Cases run on the evaluator. Those with these words, one for each way of computing, run compiled too.
-COMPILED = ("dynamic lengths", "raw structure", "fused fed on", "renorm clipped")
+COMPILED = ("dynamic lengths", "raw structure", "fused fed on", "renorm clipped", "log uniform unique", "ctc")
 CASES = [
     pytest.param(name, case, recorded[name], id=f"{path.stem}: {name}")
     for path in sorted(Path(__file__).parent.glob("*_cases.py"))

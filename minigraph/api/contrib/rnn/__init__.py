@@ -1,0 +1,95 @@
+"""`contrib.rnn`: the cells of `nn.rnn_cell`, and more."""
+
+from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
+from minigraph.api.contrib.rnn.blocks import (
+    FusedRNNCell,
+    FusedRNNCellAdaptor,
+    GRUBlockCell,
+    GRUBlockCellV2,
+    LSTMBlockCell,
+    LSTMBlockFusedCell,
+    TimeReversedFusedRNN,
+)
+from minigraph.api.contrib.rnn.cells import (
+    Conv1DLSTMCell,
+    Conv2DLSTMCell,
+    Conv3DLSTMCell,
+    ConvLSTMCell,
+    CoupledInputForgetGateLSTMCell,
+    IndRNNCell,
+    LayerNormBasicLSTMCell,
+    NASCell,
+    SRUCell,
+    UGRNNCell,
+)
+from minigraph.api.contrib.rnn.stacks import stack_bidirectional_dynamic_rnn, stack_bidirectional_rnn
+from minigraph.api.contrib.rnn.wrappers import (
+    AttentionCellWrapper,
+    CompiledWrapper,
+    EmbeddingWrapper,
+    HighwayWrapper,
+    InputProjectionWrapper,
+    OutputProjectionWrapper,
+)
+from minigraph.api.nn import static_bidirectional_rnn, static_rnn, static_state_saving_rnn
+from minigraph.api.nn.recurrent import swap_time_and_batch as _swap_time_and_batch
+from minigraph.api.nn.rnn_cell import (
+    BasicLSTMCell,
+    BasicRNNCell,
+    DeviceWrapper,
+    DropoutWrapper,
+    GRUCell,
+    LSTMCell,
+    LSTMStateTuple,
+    MultiRNNCell,
+    ResidualWrapper,
+    RNNCell,
+)
+from minigraph.api.nn.rnn_cell.base import LayerRNNCell
+
+transpose_batch_time = _swap_time_and_batch
+
+__all__ = [
+    "AttentionCellWrapper",
+    "BasicLSTMCell",
+    "BasicRNNCell",
+    "CompiledWrapper",
+    "Conv1DLSTMCell",
+    "Conv2DLSTMCell",
+    "Conv3DLSTMCell",
+    "ConvLSTMCell",
+    "CoupledInputForgetGateLSTMCell",
+    "DeviceWrapper",
+    "DropoutWrapper",
+    "EmbeddingWrapper",
+    "FusedRNNCell",
+    "FusedRNNCellAdaptor",
+    "GRUBlockCell",
+    "GRUBlockCellV2",
+    "GRUCell",
+    "HighwayWrapper",
+    "IndRNNCell",
+    "InputProjectionWrapper",
+    "LSTMBlockCell",
+    "LSTMBlockFusedCell",
+    "LSTMCell",
+    "LSTMStateTuple",
+    "LayerNormBasicLSTMCell",
+    "LayerRNNCell",
+    "MultiRNNCell",
+    "NASCell",
+    "OutputProjectionWrapper",
+    "RNNCell",
+    "ResidualWrapper",
+    "SRUCell",
+    "TimeReversedFusedRNN",
+    "UGRNNCell",
+    "stack_bidirectional_dynamic_rnn",
+    "stack_bidirectional_rnn",
+    "static_bidirectional_rnn",
+    "static_rnn",
+    "static_state_saving_rnn",
+    "transpose_batch_time",
+]
+
+_add_inner_paths(__name__, "ops", "core_rnn_cell", "gru_ops", "lstm_ops", "rnn", "rnn_cell")

@@ -1,0 +1,167 @@
+"""`slim.learning`: a training op, and a loop that runs it with checkpoints and summaries."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from minigraph.api import logging, summary
+from minigraph.api import train as training
+from minigraph.api.contrib.layers.optimizing import Gradients, after, multiply_gradients, with_values
+from minigraph.framework import GraphKeys, errors, get_collection, get_collection_ref, get_default_graph, name_scope
+from minigraph.ops import debugging, maths
+
+__all__ = [
+    "add_gradients_summaries",
+    "clip_gradient_norms",
+    "create_train_op",
+    "multiply_gradients",
+    "train",
+    "train_step",
+]
+
+_DEFAULT = 0
+
+
+def _is_default(value: Any) -> bool:
+    return isinstance(value, int) and value == _DEFAULT
+
+
+def clip_gradient_norms(gradients_to_variables: Gradients, max_norm: Any) -> Gradients:
+    """Clips each gradient's norm on its own."""
+    return [
+        (with_values(each, lambda x: maths.clip_by_norm(x, max_norm)), variable)
+        for each, variable in gradients_to_variables
+    ]
+
+
+def add_gradients_summaries(grads_and_vars: Gradients) -> list[Any]:
+    """For each gradient, a histogram and its norm."""
+    made = []
+    for gradient, variable in grads_and_vars:
+        if gradient is not None:
+            values = getattr(gradient, "values", gradient)
+            made.append(summary.histogram(f"{variable.op.name}/gradient", values))
+            made.append(summary.scalar(f"{variable.op.name}/gradient_norm", maths.global_norm([values])))
+    return made
+
+
+def create_train_op(
+    total_loss: Any,
+    optimizer: Any,
+    global_step: Any = _DEFAULT,
+    update_ops: Sequence[Any] | None = None,
+    variables_to_train: Sequence[Any] | None = None,
+    clip_gradient_norm: float = 0,
+    summarize_gradients: bool = False,
+    gate_gradients: int = 1,
+    aggregation_method: Any = None,
+    colocate_gradients_with_ops: bool = False,
+    gradient_multipliers: Mapping[Any, Any] | None = None,
+    check_numerics: bool = True,
+) -> Any:
+    """The loss, as a tensor that runs the update ops and trains when it is fetched."""
+    global_step = training.get_or_create_global_step() if _is_default(global_step) else global_step
+    total_loss = after(get_collection(GraphKeys.UPDATE_OPS) if update_ops is None else update_ops, total_loss)
+    options = (gate_gradients, aggregation_method, colocate_gradients_with_ops)
+    gradients = optimizer.compute_gradients(total_loss, variables_to_train, *options)
+    if gradient_multipliers:
+        gradients = multiply_gradients(gradients, gradient_multipliers)
+    if clip_gradient_norm > 0:
+        gradients = clip_gradient_norms(gradients, clip_gradient_norm)
+    if summarize_gradients:
+        with name_scope("summarize_grads"):
+            add_gradients_summaries(gradients)
+    step = optimizer.apply_gradients(gradients, global_step=global_step)
+    with name_scope("train_op"):
+        if check_numerics:
+            total_loss = debugging.check_numerics(total_loss, "LossTensor is inf or nan")
+        train_op = after([step], total_loss, "control_dependency")
+    get_collection_ref(GraphKeys.TRAIN_OP).append(train_op)
+    return train_op
+
+
+def train_step(sess: Any, train_op: Any, global_step: Any, train_step_kwargs: Mapping[str, Any]) -> tuple[Any, bool]:
+    """One step. Gives the loss, and the value of the tensor "should_stop". Logs if the tensor "should_log" holds."""
+    started = time.perf_counter()
+    loss, step = sess.run([train_op, global_step])
+    elapsed = time.perf_counter() - started
+    flags = sess.run({key: train_step_kwargs[key] for key in ("should_log", "should_stop") if key in train_step_kwargs})
+    if flags.get("should_log"):
+        logging.info("global step %d: loss = %.4f (%.3f sec/step)", step, loss, elapsed)
+    return loss, bool(flags.get("should_stop"))
+
+
+def train(
+    train_op: Any,
+    logdir: str | None,
+    train_step_fn: Any = train_step,
+    train_step_kwargs: Any = _DEFAULT,
+    log_every_n_steps: int = 1,
+    graph: Any = None,
+    master: str = "",
+    is_chief: bool = True,
+    global_step: Any = None,
+    number_of_steps: int | None = None,
+    init_op: Any = _DEFAULT,
+    init_feed_dict: Any = None,
+    local_init_op: Any = _DEFAULT,
+    init_fn: Any = None,
+    ready_op: Any = _DEFAULT,
+    summary_op: Any = _DEFAULT,
+    save_summaries_secs: float = 600,
+    summary_writer: Any = _DEFAULT,
+    startup_delay_steps: int = 0,
+    saver: Any = None,
+    save_interval_secs: float = 600,
+    sync_optimizer: Any = None,
+    session_config: Any = None,
+    session_wrapper: Any = None,
+    trace_every_n_steps: int | None = None,
+    ignore_live_threads: bool = False,
+) -> Any:
+    """Trains under a `Supervisor` until the global step is `number_of_steps` or the input ends. Gives the last loss."""
+    if train_op is None or (number_of_steps is not None and number_of_steps <= 0):
+        raise ValueError("train needs a train_op, and a number_of_steps that is positive or None.")
+    if logdir is None and not (saver is None and _is_default(summary_op)):
+        raise ValueError("A saver or a summary_op needs a logdir.")
+    if sync_optimizer is not None or startup_delay_steps or trace_every_n_steps is not None:
+        raise NotImplementedError("sync_optimizer, startup_delay_steps and trace_every_n_steps are not supported.")
+    graph = graph or get_default_graph()
+    with graph.as_default():
+        global_step = training.get_or_create_global_step() if global_step is None else global_step
+        if _is_default(train_step_kwargs):
+            with name_scope("train_step"):
+                train_step_kwargs = {"should_stop": global_step >= number_of_steps} if number_of_steps else {}
+                if log_every_n_steps > 0:
+                    train_step_kwargs["should_log"] = maths.equal(global_step % log_every_n_steps, 0)
+        ops = {"init_op": init_op, "local_init_op": local_init_op, "ready_op": ready_op, "summary_op": summary_op}
+        given = {key: x for key, x in {**ops, "summary_writer": summary_writer}.items() if not _is_default(x)}
+        supervisor = training.Supervisor(
+            graph,
+            is_chief=is_chief,
+            logdir=logdir,
+            init_feed_dict=init_feed_dict,
+            global_step=global_step,
+            saver=saver or training.Saver(),
+            save_summaries_secs=save_summaries_secs,
+            save_model_secs=save_interval_secs,
+            init_fn=init_fn,
+            **given,
+        )
+    loss, should_stop = None, False
+    with supervisor.managed_session(master, session_config, start_standard_services=False) as session:
+        if is_chief and logdir:
+            supervisor.start_standard_services(session)
+        threads = supervisor.start_queue_runners(session)
+        wrapped = session if session_wrapper is None else session_wrapper(session)
+        with contextlib.suppress(errors.OutOfRangeError):
+            while not should_stop and not supervisor.should_stop():
+                loss, should_stop = train_step_fn(wrapped, train_op, global_step, train_step_kwargs)
+        supervisor.request_stop()
+        if is_chief and logdir:
+            supervisor.saver.save(session, supervisor.save_path, global_step)
+        supervisor.stop(threads, close_summary_writer=False, ignore_live_threads=ignore_live_threads)
+    return loss
