@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from minigraph.formats import files, protos
+from minigraph.formats.file_ops import local_path
 from minigraph.formats.records import TFRecordWriter, tf_record_iterator
 
 
@@ -17,6 +18,7 @@ class EventFile:
     """A new event file in `directory`. Each event reaches the system at once, so a killed process loses none."""
 
     def __init__(self, directory: str, suffix: str = "") -> None:
+        directory = local_path(directory)
         with files.accessing(directory):
             os.makedirs(directory or os.curdir, exist_ok=True)
             self.path = _claim_path(directory, suffix)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -19,15 +20,25 @@ __all__ = ["matching_files", "read_file", "write_file"]
 _STRINGS = dict.fromkeys(["filename", "contents", "pattern"], dtypes.string)
 
 
+def local_path(path: files.Path) -> str:
+    """Refuses a URL, which would otherwise turn into a folder with an odd name."""
+    text = os.fsdecode(path).removeprefix("file://")
+    if scheme := re.match(r"([a-zA-Z][\w.]+)://", text):
+        raise errors.UnimplementedError(
+            None, None, f"File system scheme '{scheme[1]}' not implemented (file: '{text}')"
+        )
+    return text
+
+
 def read_bytes(path: files.Path) -> bytes:
-    path = os.fsdecode(path)
+    path = local_path(path)
     with files.accessing(path), open(path, "rb") as file:
         return file.read()
 
 
 def matches(patterns: Iterable[files.Path]) -> list[str]:
     """The paths that match each pattern, sorted. As in TensorFlow, a bare name is found as `./name`."""
-    located = (each if os.path.dirname(each) else os.path.join(os.curdir, each) for each in map(os.fsdecode, patterns))
+    located = (each if os.path.dirname(each) else os.path.join(os.curdir, each) for each in map(local_path, patterns))
     return [path for pattern in located for path in sorted(glob.glob(pattern, include_hidden=True))]
 
 
@@ -46,7 +57,7 @@ def read_file(filename: Array) -> bytes:
 @host_op("WriteFile", out=None, types=_STRINGS, ranks={"filename": 0, "contents": 0})
 def write_file(filename: Array, contents: Array) -> None:
     """Replaces the content of a file, making its directory if need be."""
-    path, content = os.fsdecode(single_string(filename, "filename")), single_string(contents, "contents")
+    path, content = local_path(single_string(filename, "filename")), single_string(contents, "contents")
     with files.accessing(path):
         os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)
         with open(path, "wb") as file:

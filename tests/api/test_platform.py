@@ -36,6 +36,8 @@ def test_files_and_directories(tmp_path, monkeypatch):
         tf.errors.FailedPreconditionError: lambda: tf.io.gfile.remove("a"),
         tf.errors.UnimplementedError: lambda: tf.io.gfile.makedirs("scheme://folder"),
     }
+    with pytest.raises(tf.errors.UnimplementedError):
+        tf.summary.FileWriter("scheme://folder")
     for kind, call in failures.items():
         with pytest.raises(kind):
             call()
@@ -76,6 +78,19 @@ def test_compat(tmp_path):
     assert (tf.compat.path_to_str(tmp_path), tf.compat.v1) == (str(tmp_path), tf)
     with pytest.raises(TypeError):
         tf.compat.as_text(1)
+
+
+def test_benchmarks_run_and_report(capsys):
+    class Counting(tf.test.Benchmark):
+        def benchmark_counter(self):
+            v = tf.Variable(0)
+            with tf.Session():
+                self.evaluate(v.initializer)
+                self.run_op_benchmark(tf.get_default_session(), v.assign_add(1), min_iters=3)
+                return self.evaluate(v)
+
+    assert Counting().benchmark_counter() == 5
+    assert capsys.readouterr().out.startswith("Counting.benchmark_counter: iters: 3, wall_time: ")
 
 
 class TestTheTestCase(tf.test.TestCase):

@@ -152,7 +152,7 @@ def test_tensorboard_opens_our_events_and_tensorflow_runs_our_graph(tmp_path, te
         pngs = board.Images("i/image/1")[0].encoded_image_string, theirs["i/image/1"].image.encoded_image_string
         assert np.array_equal(*session.run([tf.image.decode_png(png) for png in pngs]))
         assert board.Audio("a/audio/2")[0].encoded_audio_string == theirs["a/audio/2"].audio.encoded_audio_string
-        assert board.Tensors("t")[0].tensor_proto == theirs["t"].tensor
+        assert board.Tensors("t")[0].tensor_proto.SerializeToString() == theirs["t"].tensor.SerializeToString()
         print(json.dumps(sorted(board.PluginTagToContent("text"))))
     """
     assert json.loads(tensorflow(script, tmp_path)) == ["t"]

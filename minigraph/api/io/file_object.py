@@ -3,22 +3,12 @@
 from __future__ import annotations
 
 import os
-import re
 from typing import Any, Self
 
 from minigraph.api.compat import as_bytes
 from minigraph.formats import files
+from minigraph.formats.file_ops import local_path
 from minigraph.framework import errors
-
-
-def local_path(path: files.Path) -> str:
-    """Refuses a URL, which would otherwise turn into a folder with an odd name."""
-    text = os.fsdecode(path).removeprefix("file://")
-    if scheme := re.match(r"([a-zA-Z][\w.]+)://", text):
-        raise errors.UnimplementedError(
-            None, None, f"File system scheme '{scheme[1]}' not implemented (file: '{text}')"
-        )
-    return text
 
 
 class GFile:

@@ -7,8 +7,8 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from minigraph.api.io.file_object import GFile, local_path
-from minigraph.formats.file_ops import matches
+from minigraph.api.io.file_object import GFile
+from minigraph.formats.file_ops import local_path, matches
 from minigraph.formats.files import Path, accessing
 from minigraph.framework import errors
 
@@ -58,7 +58,7 @@ def isdir(path: Path) -> bool:
 
 def glob(pattern: Path | Iterable[Path]) -> list[str]:
     """The paths that match a pattern, or each of several."""
-    return matches(map(local_path, [pattern] if isinstance(pattern, str | bytes | os.PathLike) else pattern))
+    return matches([pattern] if isinstance(pattern, str | bytes | os.PathLike) else pattern)
 
 
 def listdir(path: Path) -> list[str]:

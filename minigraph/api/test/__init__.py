@@ -2,6 +2,7 @@
 
 from unittest import mock
 
+from minigraph.api.test.benchmark import Benchmark
 from minigraph.api.test.case import TestCase
 from minigraph.api.test.environment import (
     assert_equal_graph_def,
@@ -17,6 +18,7 @@ from minigraph.api.test.environment import (
 from minigraph.api.test.jacobians import compute_gradient, compute_gradient_error
 
 __all__ = [
+    "Benchmark",
     "TestCase",
     "assert_equal_graph_def",
     "benchmark_config",

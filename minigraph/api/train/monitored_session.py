@@ -112,8 +112,10 @@ class _Monitored:
         return self._attempt
 
     def _tf_sess(self) -> Any:
-        # Programs reach the plain session by this name.
+        # Programs reach the plain session by these two names.
         return self._attempt and self._attempt.session
+
+    _sess = property(_tf_sess)
 
     @property
     def graph(self) -> Graph | None:

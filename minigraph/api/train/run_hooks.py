@@ -95,8 +95,10 @@ class HookRunner:
             if request is None or request.fetches is None:
                 positions.append(None)
             else:
-                positions.append(len(combined))
-                combined.append(request.fetches)
+                # Most hooks ask for the same tensor, the global step.
+                if len(combined) == own_count or combined[-1] is not request.fetches:
+                    combined.append(request.fetches)
+                positions.append(len(combined) - 1)
             if request is not None and request.feed_dict:
                 hook_feeds = _joined_feeds(hook_feeds, request.feed_dict, "Same tensor is fed by two hooks.")
             if request is not None and request.options is not None:
