@@ -56,6 +56,7 @@ from minigraph.framework.operation import Operation
 from minigraph.framework.scopes import colocate_with, container, control_dependencies, device, init_scope, name_scope
 from minigraph.framework.seeds import get_seed, set_random_seed
 from minigraph.framework.shapes import Dimension, TensorShape, dimension_at_index, dimension_value
+from minigraph.framework.sparse_tensor import SparseTensor, SparseTensorValue, convert_to_tensor_or_sparse_tensor
 from minigraph.framework.specs import TensorSpec
 from minigraph.framework.tensor import Tensor, is_tensor
 
@@ -68,6 +69,8 @@ __all__ = [
     "IndexedSlices",
     "OpError",
     "Operation",
+    "SparseTensor",
+    "SparseTensorValue",
     "Tensor",
     "TensorShape",
     "TensorSpec",
@@ -84,6 +87,7 @@ __all__ = [
     "control_dependencies",
     "convert_to_tensor",
     "convert_to_tensor_or_indexed_slices",
+    "convert_to_tensor_or_sparse_tensor",
     "device",
     "dimension_at_index",
     "dimension_value",

@@ -23,6 +23,8 @@ from minigraph.framework.tensor import Tensor
 
 ConversionFunction = Callable[..., Any]
 
+_LARGE = 1e38
+"""Smaller floats convert to float32 without any question of overflow."""
 _ALWAYS_CONSTANT = (int, float, np.generic, np.ndarray)
 
 
@@ -34,6 +36,14 @@ def constant(
     With `shape`, the values are laid out in it and the last one repeats to fill it, unless `verify_shape` demands
     that they have that shape already.
     """
+    if (
+        value.__class__ is float
+        and dtype is None
+        and shape is None
+        and abs(value) < _LARGE
+        and get_default_graph().executes_eagerly
+    ):
+        return EagerTensor(np.array(value, np.float32), dtypes.float32)
     array = to_array(value, None if dtype is None else as_dtype(dtype))
     if shape is not None:
         array = _fill(array, shape, verify_shape)

@@ -179,7 +179,7 @@ class EagerTensor(Tensor):
 
     def __str__(self) -> str:
         value = self.numpy()
-        return f"tf.Tensor({chr(10) * (self.ndim > 1)}{value}, shape={self.shape}, dtype={self.dtype.name})"
+        return f"tf.Tensor({chr(10) * (self.ndim > 1)}{value!s}, shape={self.shape}, dtype={self.dtype.name})"
 
     def __repr__(self) -> str:
         text = repr(self.array) if self.ndim else str(self.numpy())

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 from minigraph.framework.stacks import ThreadStack
@@ -37,6 +38,8 @@ def copy_contexts(variable: Any) -> list[AbstractContextManager[Any]]:
     return [nullcontext()] if copies is None else [updated_copies.push(index) for index in range(len(copies))]
 
 
-def copied_like(variable: Any) -> AbstractContextManager[Any]:
+@contextmanager
+def copied_like(variable: Any) -> Iterator[None]:
     """A context in which new variables are distributed as `variable` is, which may be not at all."""
-    return variable_models.push(variable)
+    with getattr(variable, "creating_alike", nullcontext)(), variable_models.push(variable):
+        yield

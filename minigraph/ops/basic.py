@@ -12,6 +12,7 @@ from minigraph.framework.modes import executing_eagerly_outside_functions
 from minigraph.framework.operation import Operation
 from minigraph.framework.scopes import control_dependencies, device, name_scope
 from minigraph.framework.shapes import TensorShape, unknown_shape
+from minigraph.framework.sparse_tensor import SparseTensor
 from minigraph.framework.tensor import Tensor, is_tensor
 from minigraph.ir import Element, Port, Type, Value, prim
 from minigraph.ir.contents import LARGEST
@@ -80,6 +81,8 @@ _identity_gradient.accepts_slices = True  # type: ignore[attr-defined]
 
 def identity(input: Any, name: str | None = None) -> Tensor:
     """The same value as a new tensor, which takes on the current device and control dependencies."""
+    if isinstance(input, SparseTensor):
+        return SparseTensor(*map(_identity, input._parts()))  # type: ignore[return-value]
     return _identity(input, name)
 
 
@@ -136,7 +139,7 @@ def group(*inputs: Any, name: str | None = None) -> Operation:
     for member in members:
         if not (is_tensor(member) or isinstance(member, Operation)):
             raise TypeError(f"Expected tf.group() to get ops or tensors, not {member!r}.")
-    members = [member.values if isinstance(member, IndexedSlices) else member for member in members]
+    members = [member.values if isinstance(member, IndexedSlices | SparseTensor) else member for member in members]
     with name_scope(name, "group_deps", members) as scope:
         by_device = itertools.groupby(sorted(members, key=lambda member: member.device), lambda member: member.device)
         groups = [(where, list(placed)) for where, placed in by_device]

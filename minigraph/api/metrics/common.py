@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
-from minigraph.framework import DType, GraphKeys, Tensor, add_to_collections, convert_to_tensor, dtypes
+from minigraph.framework import (
+    DType,
+    GraphKeys,
+    Operation,
+    Tensor,
+    add_to_collections,
+    convert_to_tensor,
+    dtypes,
+    replicas,
+)
+from minigraph.framework.modes import executing_eagerly
 from minigraph.ops import arrays, maths, state
 from minigraph.ops.debugging.alignment import broadcast_weights, expand_if, match_ranks, rank_gap, squeeze_if
+from minigraph.ops.state.initial_values import copy_op
 
 Collections: TypeAlias = str | Iterable[str] | None
 Metric: TypeAlias = tuple[Tensor, Tensor]
@@ -15,6 +26,8 @@ Metric: TypeAlias = tuple[Tensor, Tensor]
 
 def accumulator(name: str, shape: Any = (), dtype: DType = dtypes.float32) -> Any:
     """A local variable that starts at zero."""
+    if executing_eagerly():
+        raise RuntimeError("tf.metrics is not supported when eager execution is enabled: each call would start anew.")
     return state.Variable(
         lambda: arrays.zeros(shape, dtype),
         trainable=False,
@@ -28,9 +41,27 @@ def accumulator(name: str, shape: Any = (), dtype: DType = dtypes.float32) -> An
 def published(
     value: Tensor, update: Tensor, metrics_collections: Collections, updates_collections: Collections
 ) -> Metric:
-    add_to_collections(metrics_collections or (), value)
+    def publish(strategy: Any, values: Any) -> Tensor:
+        whole = value if strategy is None else _for_all_replicas(strategy.experimental_local_results(values)[0], {})
+        add_to_collections(metrics_collections or (), whole)
+        return whole
+
+    replica = replicas.current_replica()
+    value = publish(None, value) if replica is None else replica.merge_call(publish, (value,))
     add_to_collections(updates_collections or (), update)
     return value, update
+
+
+def _for_all_replicas(tensor: Tensor, done: dict[Operation, Sequence[Tensor]]) -> Tensor:
+    """The same computation on the totals of the accumulators, where it read one replica's."""
+    op = tensor.op
+    if op not in done:
+        owner = op.inputs[0].variable if op.type == "ReadVariableOp" else None
+        if getattr(owner, "is_local_to_replica", False):
+            done[op] = [convert_to_tensor(owner)]
+        else:
+            done[op] = copy_op(op, [_for_all_replicas(x, done) for x in op.inputs])
+    return done[op][tensor.value_index]
 
 
 def fitted_weights(weights: Any, values: Tensor) -> Tensor | None:

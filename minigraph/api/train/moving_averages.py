@@ -46,7 +46,7 @@ def assign_moving_average(
     Replicas move a mirrored variable once, toward the mean of their values.
     """
     replica = replicas.current_replica()
-    if replica is not None and not _is_local_to_replica(variable):
+    if replica is not None and not getattr(variable, "is_local_to_replica", False):
 
         def once(strategy: Any, values: Any, decays: Any) -> Any:
             first_decay = strategy.experimental_local_results(decays)[0]
@@ -83,10 +83,6 @@ def weighted_moving_average(
 
         divide = maths.truediv if truediv else maths.divide
         return divide(average(value * weight, "value_x_weight"), average(weight, "weight"), name=scope.name)
-
-
-def _is_local_to_replica(variable: Any) -> bool:
-    return hasattr(variable, "primary") and variable.synchronization is state.VariableSynchronization.ON_READ
 
 
 def _create_debiasing(average: Any) -> list[Any]:

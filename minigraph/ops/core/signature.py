@@ -9,9 +9,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from minigraph.framework import dtypes
+from minigraph.framework import dtypes, errors
 from minigraph.framework.conversion import convert
 from minigraph.framework.dtypes import DType, as_dtype
+from minigraph.framework.modes import executing_eagerly
 from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Operand, Tensor
 
@@ -202,7 +203,8 @@ class Signature:
         if wanted is not None and isinstance(value, Operand) and wanted is not dtypes.resource:
             actual = value.dtype.base_dtype  # type: ignore[attr-defined]
             if actual is not wanted:
-                raise TypeError(f"{where} has type {actual.name} that does not match type {wanted.name}.")
+                message = f"{where} has type {actual.name} that does not match type {wanted.name}."
+                raise errors.InvalidArgumentError(None, None, message) if executing_eagerly() else TypeError(message)
         try:
             tensor = convert(value, wanted, name, attr and attr.preferred, as_ref=spec.takes == "Slot")
         except (TypeError, ValueError) as error:

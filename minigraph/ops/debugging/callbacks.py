@@ -91,7 +91,8 @@ def py_func(
     with name_scope(name, definition.type, inp if isinstance(inp, list | tuple) else []) as scope:
         outputs = definition(inp, f"pyfunc_{next(_serials)}", Tout if is_list else [Tout], func, scope)
         if not outputs:
-            return get_default_graph().get_operation_by_name(scope.removesuffix("/"))
+            graph = get_default_graph()
+            return None if graph.executes_eagerly else graph.get_operation_by_name(scope.removesuffix("/"))
         return outputs if is_list else outputs[0]
 
 

@@ -12,6 +12,7 @@ from minigraph.framework import hooks
 from minigraph.framework.conversion import convert
 from minigraph.framework.defaults import get_default_graph
 from minigraph.framework.graph import Graph
+from minigraph.framework.modes import eager_mode
 from minigraph.framework.operation import Operation
 from minigraph.framework.scopes import init_scope, name_scope
 from minigraph.framework.shapes import TensorShape
@@ -119,9 +120,10 @@ class EagerVariable(HasValue, ResourceVariable):
         return _rebuilt, (np.asarray(self), self.op.name, *modes)
 
     def __repr__(self) -> str:
-        with init_scope():
-            value = f", numpy={self.numpy()!r}" if get_default_graph().executes_eagerly else ""
-        return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}{value}>"
+        with eager_mode(), hooks.observers.push(None):
+            value = self.numpy()
+        text = repr(value) if np.ndim(value) else str(value)
+        return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}, numpy={text}>"
 
 
 def _rebuilt(value: Any, name: str, trainable: bool, constraint: Any, when: Any, how: Any) -> EagerVariable:

@@ -68,7 +68,7 @@ def _guard_ref(tensor: Tensor) -> Tensor:
     return tensor if initializer is None else initialized_value(initializer)
 
 
-def _copy(op: Operation, inputs: Sequence[Tensor]) -> Sequence[Tensor]:
+def copy_op(op: Operation, inputs: Sequence[Tensor]) -> Sequence[Tensor]:
     if all(new is old for new, old in zip(inputs, op.inputs)):
         return op.outputs
     types, shapes = [x.dtype for x in op.outputs], [x.shape for x in op.outputs]
@@ -81,7 +81,7 @@ def _copy(op: Operation, inputs: Sequence[Tensor]) -> Sequence[Tensor]:
 def _guard_resource_read(op: Operation, inputs: Sequence[Tensor]) -> Sequence[Tensor]:
     initializer = _initializer_of(inputs[0])
     if initializer is None:
-        return _copy(op, inputs)
+        return copy_op(op, inputs)
     value = initialized_value(initializer)
     if op.type == "ResourceGather":
         return [arrays.gather(value, inputs[1], axis=op.attrs["batch_dims"], batch_dims=op.attrs["batch_dims"])]
@@ -111,5 +111,5 @@ def guard_reads(initial_value: Tensor) -> Tensor:
                 waits_for[top] = dict.fromkeys([*top.control_inputs, *inherited])
                 with control_dependencies(waits_for[top]):
                     inputs = [replacement(x) for x in top.inputs]
-                    guarded[top] = _guard_resource_read(top, inputs) if is_read else _copy(top, inputs)
+                    guarded[top] = _guard_resource_read(top, inputs) if is_read else copy_op(top, inputs)
         return replacement(initial_value)

@@ -115,6 +115,8 @@ def scatter(kind: str, ref: Any, indices: Any, updates: Any, use_locking: bool |
     on_ref, on_resource = _OPS[kind]
     if is_ref(ref):
         return on_ref(ref, indices, updates, use_locking, name)
+    if hasattr(ref, "scatter_copies"):
+        return ref.scatter_copies(kind, indices, updates, name)
     return ref.after(on_resource(ref.handle, indices, convert(updates, ref.dtype), name=name))
 
 

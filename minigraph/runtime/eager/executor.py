@@ -124,7 +124,7 @@ class Executor:
         count = len(tensors)
         for name, value in kwargs.items():
             key.append(name if name == "name" else (name, _describe(value, tensors)))
-        if len(tensors) > count or definition.state:
+        if len(tensors) > count:
             raise _Unusual
         return tuple(key)
 
@@ -132,7 +132,7 @@ class Executor:
         given = set(tensors)
         passed = [x for x in op.inputs if x in given]
         # Tensors that were packed into one, or taken as attributes, do not reach the op as they are.
-        if passed != tensors or op.type in ("Const", "VarHandleOp"):
+        if passed != tensors or op.type in ("Const", "VarHandleOp") or kernels.has_drawn_seed(op.attrs):
             return
         if (family := kernels.cached_family(op)) is not None and not any(_is_unsettled(x, op) for x in tensors):
             if len(self._shortcuts) >= kernels.MOST_CACHED:

@@ -38,6 +38,11 @@ def kind_of(tensor: EagerTensor) -> Hashable:
     return attrs["dtype"], attrs["shape"].sizes, None if stored is None else stored.shape
 
 
+def has_drawn_seed(attrs: dict[str, Any]) -> bool:
+    """Whether this is a random op whose seed was made up for it, so that no later one is like it."""
+    return eager_graph.drawn_seed is not None and attrs.get("seed2") == eager_graph.drawn_seed
+
+
 class Kernel:
     """Runs ops like the one that it was made from. The inputs at the positions `fixed` are compiled in."""
 
@@ -80,7 +85,7 @@ class Kernel:
             for position, value in zip(self._targets, results[count:]):
                 if position != _OWN_STATE:
                     storage.put(inputs[position].key, value)
-                elif attrs.get("seed2") != eager_graph.drawn_seed:
+                elif not has_drawn_seed(attrs):
                     state.generators[self._state_name(attrs)] = value
             return results[:count]
         finally:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 from minigraph.framework import hooks
@@ -69,6 +70,11 @@ class FunctionGraph(Graph):
         if declare:
             self._own_state.append(declare(op.name, op.attrs).key)
         return op
+
+    def control_dependencies(self, control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:
+        """Code that is written for eager execution may list None, which an update gives there."""
+        listed = None if control_inputs is None else [each for each in control_inputs if each is not None]
+        return super().control_dependencies(listed)
 
     def _check_not_finalized(self) -> None:
         if self._finalized:

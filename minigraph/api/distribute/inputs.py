@@ -1,0 +1,104 @@
+"""Datasets whose elements are shared out among the replicas."""
+
+from __future__ import annotations
+
+import enum
+from typing import Any, Self
+
+from minigraph.api.distribute.values import regroup
+from minigraph.framework import control_dependencies, convert_to_tensor, errors, executing_eagerly, nest
+from minigraph.framework.modes import executing_eagerly_outside_functions
+from minigraph.ops import arrays
+
+
+class InputReplicationMode(enum.Enum):
+    """How many times a function that makes a dataset is called: once for each worker, of which there is one."""
+
+    PER_WORKER = "PER_WORKER"
+
+
+def split_batch(batch: Any, count: int) -> list[Any]:
+    """Consecutive parts of the same size, but for the last ones, which may be short or empty."""
+
+    def part(value: Any, index: int) -> Any:
+        tensor = convert_to_tensor(value)
+        if tensor.shape.rank == 0:
+            raise ValueError(
+                "The elements of a distributed dataset must be batches, but one is a scalar: call batch()."
+            )
+        known = tensor.shape[0].value
+        size = ((arrays.shape(tensor)[0] if known is None else known) + count - 1) // count
+        return tensor[index * size : (index + 1) * size]
+
+    return [batch] if count == 1 else [nest.map_structure(lambda x, i=i: part(x, i), batch) for i in range(count)]
+
+
+class DistributedIterator:
+    """Gives a `PerReplica` for each tensor of an element."""
+
+    def __init__(self, dataset: DistributedDataset, is_one_shot: bool = False) -> None:
+        self._distributed, self._is_one_shot = dataset, is_one_shot
+        self._iterator = self._open()
+
+    def _open(self) -> Any:
+        source = self._distributed.source
+        if executing_eagerly_outside_functions():
+            return iter(source)
+        return source.make_one_shot_iterator() if self._is_one_shot else source.make_initializable_iterator()
+
+    def initialize(self) -> list[Any]:
+        """The ops that start the dataset from its beginning. Eagerly, that happens at once."""
+        if not executing_eagerly_outside_functions():
+            return [self._iterator.initializer]
+        self._iterator = self._open()
+        return []
+
+    @property
+    def initializer(self) -> list[Any]:
+        return self.initialize()
+
+    def get_next(self, name: str | None = None) -> Any:
+        """The next element. At the end, it raises `OutOfRangeError`."""
+        count, parts = self._distributed.replica_count, [self._iterator.get_next()]
+        if self._distributed.splits_batches:
+            return regroup(split_batch(parts[0], count))
+        while len(parts) < count:
+            try:
+                with control_dependencies(nest.flatten(parts[-1])):
+                    parts.append(self._iterator.get_next())
+            except errors.OutOfRangeError:
+                if any(x.shape.rank == 0 for x in nest.flatten(parts[0])):
+                    raise
+                parts += [nest.map_structure(lambda x: x[:0], parts[0])] * (count - len(parts))
+        return regroup(parts)
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Any:
+        try:
+            return self.get_next()
+        except errors.OutOfRangeError:
+            raise StopIteration from None
+
+
+class DistributedDataset:
+    """Either each batch of `source` is split among the replicas, or each of them takes a batch in turn."""
+
+    def __init__(self, source: Any, replica_count: int, splits_batches: bool) -> None:
+        self.source, self.replica_count, self.splits_batches = source, replica_count, splits_batches
+
+    def __iter__(self) -> DistributedIterator:
+        if not executing_eagerly():
+            raise RuntimeError("Only eager code can iterate over a dataset: use make_initializable_iterator().")
+        return DistributedIterator(self)
+
+    def make_initializable_iterator(self, shared_name: str | None = None) -> DistributedIterator:
+        """An iterator that starts when its `initializer` runs."""
+        if shared_name:
+            raise NotImplementedError("A distributed iterator cannot be shared between sessions.")
+        return DistributedIterator(self)
+
+    def make_one_shot_iterator(self) -> DistributedIterator:
+        """An iterator that needs no initializing."""
+        return DistributedIterator(self, is_one_shot=True)
