@@ -14,9 +14,24 @@ from typing import Any
 # Top-level names that are costly to import, by the module that has them.
 _LAZY_NAMES = {
     **dict.fromkeys(
+        ["Event", "HistogramProto", "LogMessage", "SessionLog", "Summary", "SummaryMetadata"],
+        "minigraph.formats.protos",
+    ),
+    "get_logger": "minigraph.api.logging",
+    **dict.fromkeys(
         ["ConfigProto", "GPUOptions", "GraphOptions", "OptimizerOptions", "RunMetadata", "RunOptions"],
         "minigraph.formats.protos",
     ),
+    **dict.fromkeys(
+        ["AttrValue", "GraphDef", "MetaGraphDef", "NameAttrList", "NodeDef", "TensorInfo", "TensorProto"],
+        "minigraph.formats.protos",
+    ),
+    **dict.fromkeys(["make_ndarray", "make_tensor_proto"], "minigraph.formats.graphs.tensors"),
+    **dict.fromkeys(
+        ["GRAPH_DEF_VERSION", "GRAPH_DEF_VERSION_MIN_CONSUMER", "GRAPH_DEF_VERSION_MIN_PRODUCER"],
+        "minigraph.formats.graphs.exporting",
+    ),
+    "import_graph_def": "minigraph.formats.graphs.importing",
 }
 _ELSEWHERE = {name: f"minigraph.framework.{name}" for name in ("errors", "nest")}
 _OWN_PLACE = ("ir", "passes")

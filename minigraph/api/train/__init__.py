@@ -1,7 +1,11 @@
 """Training: optimizers, learning-rate schedules, the global step, moving averages and checkpoints."""
 
+import importlib
 from typing import Any
 
+from minigraph.api.train import queue_runner
+from minigraph.api.train.coordinator import Coordinator, LooperThread
+from minigraph.api.train.device_setter import ClusterSpec, replica_device_setter
 from minigraph.api.train.initializing import init_from_checkpoint
 from minigraph.api.train.loading import (
     NewCheckpointReader,
@@ -32,6 +36,7 @@ from minigraph.api.train.penalized_optimizers import (
     ProximalAdagradOptimizer,
     ProximalGradientDescentOptimizer,
 )
+from minigraph.api.train.queue_runner import QueueRunner, add_queue_runner, start_queue_runners
 from minigraph.api.train.saver import Saver
 from minigraph.api.train.schedules import (
     cosine_decay,
@@ -71,18 +76,23 @@ __all__ = [
     "Checkpoint",
     "CheckpointManager",
     "CheckpointOptions",
+    "ClusterSpec",
+    "Coordinator",
     "ExponentialMovingAverage",
     "FtrlOptimizer",
     "GradientDescentOptimizer",
+    "LooperThread",
     "MomentumOptimizer",
     "NewCheckpointReader",
     "Optimizer",
     "ProximalAdagradOptimizer",
     "ProximalGradientDescentOptimizer",
+    "QueueRunner",
     "RMSPropOptimizer",
     "Saver",
     "VocabInfo",
     "add_moving_averages",
+    "add_queue_runner",
     "assert_global_step",
     "assign_moving_average",
     "checkpoint_exists",
@@ -109,19 +119,87 @@ __all__ = [
     "piecewise_constant",
     "piecewise_constant_decay",
     "polynomial_decay",
+    "queue_runner",
     "remove_checkpoint",
+    "replica_device_setter",
+    "start_queue_runners",
     "update_checkpoint_state",
     "warm_start",
     "weighted_moving_average",
 ]
 
-# Protocol buffers are costly to load, so they come on first use.
-_MESSAGES = {"SaverDef"}
+# These come on first use, since many programs need none of them, and protocol buffers are costly to load.
+_LAZY_NAMES = {
+    **dict.fromkeys(
+        [
+            "FeedFnHook",
+            "FinalOpsHook",
+            "GlobalStepWaiterHook",
+            "LoggingTensorHook",
+            "NanLossDuringTrainingError",
+            "NanTensorHook",
+            "StopAtStepHook",
+        ],
+        "minigraph.api.train.basic_hooks",
+    ),
+    **dict.fromkeys(
+        [
+            "batch",
+            "batch_join",
+            "maybe_batch",
+            "maybe_batch_join",
+            "maybe_shuffle_batch",
+            "maybe_shuffle_batch_join",
+            "shuffle_batch",
+            "shuffle_batch_join",
+        ],
+        "minigraph.api.train.batching",
+    ),
+    **dict.fromkeys(["MonitoredSession", "SingularMonitoredSession"], "minigraph.api.train.monitored_session"),
+    **dict.fromkeys(
+        [
+            "input_producer",
+            "limit_epochs",
+            "match_filenames_once",
+            "range_input_producer",
+            "slice_input_producer",
+            "string_input_producer",
+        ],
+        "minigraph.api.train.producers",
+    ),
+    **dict.fromkeys(
+        ["SessionRunArgs", "SessionRunContext", "SessionRunHook", "SessionRunValues"], "minigraph.api.train.run_hooks"
+    ),
+    **dict.fromkeys(
+        ["CheckpointSaverHook", "CheckpointSaverListener", "ProfilerHook", "StepCounterHook", "SummarySaverHook"],
+        "minigraph.api.train.saving_hooks",
+    ),
+    "Scaffold": "minigraph.api.train.scaffold",
+    **dict.fromkeys(
+        ["ChiefSessionCreator", "SessionCreator", "WorkerSessionCreator"], "minigraph.api.train.session_creators"
+    ),
+    "SessionManager": "minigraph.api.train.session_manager",
+    **dict.fromkeys(["Supervisor", "basic_train_loop"], "minigraph.api.train.supervisor"),
+    "SecondOrStepTimer": "minigraph.api.train.timers",
+    "MonitoredTrainingSession": "minigraph.api.train.training_session",
+    **dict.fromkeys(
+        ["BytesList", "Feature", "FeatureList", "FeatureLists", "Features", "FloatList", "Int64List"],
+        "minigraph.formats.protos",
+    ),
+    **dict.fromkeys(["Example", "SequenceExample"], "minigraph.formats.protos"),
+    "summary_iterator": "minigraph.formats.events",
+    "SaverDef": "minigraph.formats.protos",
+    "export_meta_graph": "minigraph.formats.graphs.meta_graph",
+    "import_meta_graph": "minigraph.api.train.meta_graphs",
+    "write_graph": "minigraph.formats.graphs.message_files",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MESSAGES:
+    if name not in _LAZY_NAMES:
         raise AttributeError(f"module 'minigraph.train' has no attribute {name!r}")
-    from minigraph.formats import protos
+    return globals().setdefault(name, getattr(importlib.import_module(_LAZY_NAMES[name]), name))
 
-    return getattr(protos, name)
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY_NAMES})

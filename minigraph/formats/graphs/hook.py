@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from minigraph.formats import protos
-from minigraph.framework import Graph, Operation, TensorShape, hooks
+from minigraph.framework import Graph, Operation, Tensor, TensorShape, hooks
 
 
 class _Serialization:
@@ -18,6 +19,13 @@ class _Serialization:
         from minigraph.formats.graphs.exporting import node_def
 
         return node_def(op)
+
+    def create_op(
+        self, op_type: str, inputs: Sequence[Tensor], input_types: Any, name: str | None, attrs: dict[str, Any]
+    ) -> Operation:
+        from minigraph.formats.graphs.importing import create_op
+
+        return create_op(op_type, inputs, input_types, name, attrs)
 
     def shape_proto(self, shape: TensorShape) -> Any:
         from minigraph.formats.graphs.tensors import shape_proto

@@ -10,6 +10,27 @@ from google.protobuf.message import DecodeError
 
 from minigraph.formats import files
 from minigraph.formats.encoding import MalformedError
+from minigraph.framework import Graph
+
+MAX_FILE_SIZE = 2**31 - 1
+"""The limit of protocol buffers themselves."""
+
+
+def as_own(message: Any, kind: Any, complaint: str) -> Any:
+    """The message as one of the class `kind`. TensorFlow's and TensorBoard's have classes of their own."""
+    if isinstance(message, kind):
+        return message
+    if getattr(getattr(message, "DESCRIPTOR", None), "name", None) != kind.DESCRIPTOR.name:
+        raise TypeError(complaint)
+    return kind.FromString(message.SerializeToString())
+
+
+def write_graph(graph_or_graph_def: Any, logdir: files.Path, name: str, as_text: bool = True) -> str:
+    """Writes a graph, or a `GraphDef`, to the file `name` in `logdir`, and returns its path."""
+    path = os.path.join(os.fsdecode(logdir), os.fsdecode(name))
+    is_graph = isinstance(graph_or_graph_def, Graph)
+    write_message(path, graph_or_graph_def.as_graph_def() if is_graph else graph_or_graph_def, as_text)
+    return path
 
 
 def write_message(path: files.Path, message: Any, as_text: bool) -> None:
@@ -29,6 +50,8 @@ def read_message(path: files.Path, kind: Any) -> Any:
     path = os.fsdecode(path)
     try:
         with files.open_regular(path) as file:
+            if os.fstat(file.fileno()).st_size > MAX_FILE_SIZE:
+                raise MalformedError(f"it has more than {MAX_FILE_SIZE} bytes")
             content = file.read()
         try:
             text = content.decode("utf-8-sig")

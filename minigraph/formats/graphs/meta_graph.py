@@ -32,7 +32,7 @@ def export_meta_graph(
     strip_default_attrs: bool = False,
     save_debug_info: bool = False,
 ) -> Any:
-    """Returns the graph, or its part under `export_scope`, as a `MetaGraphDef`, and writes it to `filename` if given."""
+    """Returns the graph, or its part under `export_scope`, as a `MetaGraphDef`. Writes it to any `filename`."""
     if save_debug_info:
         raise NotImplementedError("save_debug_info is not supported.")
     if graph is not None and not isinstance(graph, Graph):

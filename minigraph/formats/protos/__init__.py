@@ -4,10 +4,10 @@ The schemas are the `.proto` files in this folder, and a new file needs no regis
 descriptor pool, so TensorFlow can define the same names in the same process.
 """
 
-from typing import Any
+import typing  # `Any` is the name of a message.
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> typing.Any:
     if name[:1].isupper():
         from minigraph.formats.protos.loader import load
 

@@ -29,6 +29,12 @@ _TYPES: dict[str, InputType] = {
 }
 
 
+def of_array(result: Tensor, handle: Tensor, flow: Tensor) -> Tensor:
+    """Notes the array whose gradient an op works on, since a graph file must name it."""
+    result.op.attrs["_array"] = tuple((tensor.op.name, tensor.value_index) for tensor in (handle, flow))
+    return result
+
+
 def _shape_of_like(op: Operation) -> TensorShape:
     return op.inputs[-1].shape
 

@@ -39,6 +39,11 @@ def _array(flow: Lowered, element: Element | None = None) -> Array:
     return flow
 
 
+def _noted(op: Operation, gradient: Tensor) -> Tensor:
+    flow = op.outputs[0] if "T" in op.attrs else op.inputs[-1]
+    return array_gradients.of_array(gradient, op.inputs[0], flow)
+
+
 def _stated_item(element: Element, shape: TensorShape) -> TensorForm | None:
     return TensorForm(element, tuple(shape.as_list())) if shape.is_fully_defined() else None
 
@@ -145,7 +150,7 @@ def write(handle: Lowered, index: Value, value: Value, flow_in: Lowered) -> Lowe
 def _write_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
     # An index is written once, so nothing upstream reads the part of the gradient that belongs to this value.
     _, index, value, _ = op.inputs
-    return None, None, array_gradients.item(grad, index, zeros_like(value)), grad
+    return None, None, _noted(op, array_gradients.item(grad, index, zeros_like(value))), grad
 
 
 @op("TensorArrayReadV3", out="dtype", ranks={"index": 0}, shape=unknown, types=_TYPES, foldable=False)
@@ -170,7 +175,7 @@ def _read_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
     # Measured where it was read, so that no loop has to save the whole array for its gradient.
     with op.graph.inside(op.region):
         count = size(handle, flow)
-    return None, None, array_gradients.from_item(index, grad, count)
+    return None, None, _noted(op, array_gradients.from_item(index, grad, count))
 
 
 def _with_items(array: Array, element: Element, shape: TensorShape) -> Array:
@@ -217,7 +222,7 @@ def gather(
 @gather.gradient
 def _gather_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
     in_order = op.attrs["_in_order"]
-    return None, None, array_gradients.from_rows([] if in_order else op.inputs[1], grad, in_order, in_order)
+    return None, None, _noted(op, array_gradients.from_rows([] if in_order else op.inputs[1], grad, in_order, in_order))
 
 
 def _marked(array: Array, indices: Value | None, count: Size) -> Array:
@@ -263,7 +268,8 @@ def scatter(handle: Lowered, indices: Value, value: Value, flow_in: Lowered, *, 
 def _scatter_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
     _, indices, value, _ = op.inputs
     in_order = op.attrs["_in_order"]
-    return None, None, array_gradients.rows(grad, [] if in_order else indices, zeros_like(value), in_order), grad
+    rows = array_gradients.rows(grad, [] if in_order else indices, zeros_like(value), in_order)
+    return None, None, _noted(op, rows), grad
 
 
 def _concatenated_shapes(op: Operation) -> list[TensorShape]:
@@ -284,7 +290,7 @@ def concat(
 
 @concat.gradient
 def _concat_gradient(op: Operation, grad: Tensor, _: None) -> tuple[Tensor | None, ...]:
-    return None, array_gradients.from_pieces(grad, op.outputs[1])
+    return None, _noted(op, array_gradients.from_pieces(grad, op.outputs[1]))
 
 
 @op("TensorArraySplitV3", out=dtypes.float32, ranks={"lengths": 1}, shape=scalar, types=_TYPES, foldable=False)
@@ -309,4 +315,4 @@ def split(handle: Lowered, value: Value, lengths: Value, flow_in: Lowered) -> Lo
 @split.gradient
 def _split_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
     _, value, lengths, _ = op.inputs
-    return None, array_gradients.pieces(grad, lengths, zeros_like(value)), None, grad
+    return None, _noted(op, array_gradients.pieces(grad, lengths, zeros_like(value))), None, grad

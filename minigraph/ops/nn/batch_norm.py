@@ -246,3 +246,14 @@ def fused_batch_norm(
     epsilon = max(epsilon, _LEAST_EPSILON)
     y, mean, variance, *_ = _fused_batch_norm(x, scale, offset, mean, variance, epsilon, data_format, is_training, name)
     return y, mean, variance
+
+
+@op(
+    "BatchNormWithGlobalNormalization", dtypes=FLOATING, ranks={"t": 4, **dict.fromkeys(["m", "v", "beta", "gamma"], 1)}
+)
+def _with_global_normalization(
+    t: Value, m: Value, v: Value, beta: Value, gamma: Value, *, variance_epsilon: float, scale_after_normalization: bool
+) -> Value:
+    """Only the oldest frozen graphs have this op, such as the Inception network of 2015."""
+    scale = 1 / prim.sqrt(v + variance_epsilon)
+    return (t - m) * (scale * gamma if scale_after_normalization else scale) + beta

@@ -1,5 +1,6 @@
 """Random numbers, and the initializers of variables."""
 
+from minigraph.ops.random import keyed as keyed
 from minigraph.ops.random.choices import categorical as categorical
 from minigraph.ops.random.choices import multinomial, random_crop, random_shuffle
 from minigraph.ops.random.distributions import random_normal, random_uniform, truncated_normal

@@ -1,0 +1,1 @@
+"""Turns a file's nodes into ops, and raises its control flow to regions."""
