@@ -158,6 +158,23 @@ def test_joining_padding_and_dropping(session):
     assert (padded.tolist(), sorted(joined), many.tolist()) == ([[0, 0, 0], [0, 1, 2]], list(range(8)), [2, 2, 2])
 
 
+def test_sparse_examples_give_sparse_batches(session):
+    n = tf.cast(tf.train.range_input_producer(3, 1, shuffle=False).dequeue(), tf.int64)
+    single = tf.train.batch({"s": tf.SparseTensor(tf.range(n)[:, None], tf.range(n) + 5, [n]), "n": n}, 3)
+    rows = tf.SparseTensor([[2, 1], [0, 0]], ["b", "a"], [3, 2])
+    ((single, many),) = drain(session, [single["s"], tf.train.batch([rows], 4, enqueue_many=True)])
+    assert [part.tolist() for part in single] == [[[1, 0], [2, 0], [2, 1]], [5, 5, 6], [3, 2]]
+    assert [part.tolist() for part in many] == [[[0, 0], [2, 1], [3, 0]], [b"a", b"b", b"a"], [4, 2]]
+
+
+def test_serialized_tensors(session):
+    serialized = tf.io.serialize_tensor([[1, 2]])
+    assert tf.io.parse_tensor(serialized, tf.int32).eval().tolist() == [[1, 2]]
+    for bad in tf.parse_tensor(serialized, tf.int64), tf.parse_tensor(b"\xff", tf.int32):
+        with pytest.raises(tf.errors.InvalidArgumentError):
+            bad.eval()
+
+
 def test_a_monitored_session_raises_the_error_of_a_runner(tmp_path):
     batch = tf.train.batch([tf.read_file(str(tmp_path / "missing"))], 2)
     with pytest.raises(tf.errors.NotFoundError, match="missing"), tf.train.MonitoredSession() as monitored:

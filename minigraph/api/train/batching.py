@@ -2,6 +2,7 @@
 
 `tensors` is one example, as a list or a dictionary, or with `enqueue_many`, one in each row. The `join` forms give
 each of several such a thread of its own. The `maybe` forms drop the examples for which `keep_input` is false.
+A `SparseTensor` gives a sparse batch, however its shape varies.
 """
 
 from __future__ import annotations
@@ -12,7 +13,8 @@ from typing import Any, NamedTuple
 
 from minigraph.api.train.producers import summarize_fullness
 from minigraph.api.train.queue_runner import QueueRunner, add_queue_runner
-from minigraph.framework import Operation, Tensor, TensorShape, convert_to_tensor, dtypes, name_scope
+from minigraph.formats import serializing_ops
+from minigraph.framework import Operation, SparseTensor, Tensor, TensorShape, convert_to_tensor, dtypes, name_scope
 from minigraph.ops import arrays, maths
 from minigraph.ops.core import constant_value
 from minigraph.ops.queues import FIFOQueue, PaddingFIFOQueue, QueueBase, RandomShuffleQueue
@@ -49,6 +51,21 @@ class _Shuffled(NamedTuple):
 
 def _keys(example: Any) -> list[Any] | None:
     return sorted(example, key=str) if isinstance(example, Mapping) else None
+
+
+def _storable(tensor: Any, enqueue_many: bool) -> Tensor:
+    if not isinstance(tensor, SparseTensor):
+        return convert_to_tensor(tensor)
+    return (serializing_ops.serialize_many_sparse if enqueue_many else serializing_ops.serialize_sparse)(tensor)
+
+
+def _restored(stored: Tensor, given: Any, enqueue_many: bool) -> Any:
+    if not isinstance(given, SparseTensor):
+        return stored
+    rank = given.shape.rank
+    return serializing_ops.deserialize_many_sparse(
+        stored, given.dtype, rank if enqueue_many or rank is None else rank + 1
+    )
 
 
 def _shapes(sources: list[list[Tensor]], enqueue_many: bool) -> list[TensorShape]:
@@ -94,18 +111,26 @@ def _batches(
         raise ValueError("All dictionaries in tensors_list must have the same keys.")
     listed = [example if keys is None else [example[key] for key in keys] for example in examples]
     with name_scope(name, values=[tensor for example in listed for tensor in example]) as scope:
-        sources = [[convert_to_tensor(tensor) for tensor in example] for example in listed]
+        sources = [[_storable(tensor, enqueue_many) for tensor in example] for example in listed]
         if not (sources and sources[0]):
             raise ValueError("Expected at least one tensor to make batches of.")
         types = [[tensor.dtype.base_dtype for tensor in source] for source in sources]
         if any(each != types[0] for each in types):
             raise TypeError(f"Expected types to be consistent: {types}")
         keep = _condition(keep_input, enqueue_many)
-        queue = order.queue(types[0], _shapes(sources, enqueue_many) if shapes is None else shapes)
+        if shapes is None:
+            shapes = _shapes(sources, enqueue_many)
+        elif any(isinstance(given, SparseTensor) for given in listed[0]):
+            shapes = [(3,) if isinstance(given, SparseTensor) else shape for given, shape in zip(listed[0], shapes)]
+        queue = order.queue(types[0], shapes)
         add_queue_runner(QueueRunner(queue, [_enqueue(queue, each, keep, enqueue_many) for each in sources] * threads))
         order.summarize(queue.size())
         taken = (queue.dequeue_up_to if takes_fewer else queue.dequeue_many)(batch_size, scope)
-    return taken if keys is None else dict(zip(keys, taken if len(keys) > 1 else [taken]))
+        stored = taken if isinstance(taken, list) else [taken]
+        batches = [_restored(each, given, enqueue_many) for each, given in zip(stored, listed[0])]
+    if keys is not None:
+        return dict(zip(keys, batches))
+    return batches if len(batches) > 1 else batches[0]
 
 
 def batch(
