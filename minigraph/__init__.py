@@ -6,6 +6,7 @@ from minigraph.formats import summary_ops as _summary_ops  # noqa: F401
 from minigraph.formats.file_ops import *
 from minigraph.formats.graphs import hook as _serialization
 from minigraph.formats.readers import *
+from minigraph.formats.serializing_ops import *
 from minigraph.framework import *
 from minigraph.ops.arrays import *
 from minigraph.ops.autodiff import *
@@ -16,6 +17,7 @@ from minigraph.ops.maths import *
 from minigraph.ops.nn import *
 from minigraph.ops.queues import *
 from minigraph.ops.random import *
+from minigraph.ops.sparse import *
 from minigraph.ops.state import *
 from minigraph.ops.training import *
 from minigraph.runtime import *

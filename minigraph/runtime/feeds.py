@@ -11,6 +11,7 @@ from minigraph.framework import dtypes, nest
 from minigraph.framework.arrays import to_array
 from minigraph.framework.graph import Graph
 from minigraph.framework.indexed_slices import IndexedSlices
+from minigraph.framework.sparse_tensor import SparseTensor
 from minigraph.framework.tensor import Tensor, is_tensor
 from minigraph.ir.scalars import Array
 
@@ -19,6 +20,8 @@ def _parts(key: Any) -> list[Any] | None:
     """The members of a key that stands for several tensors."""
     if isinstance(key, IndexedSlices):
         return [key.values, key.indices] + [key.dense_shape] * (key.dense_shape is not None)
+    if isinstance(key, SparseTensor):
+        return key._parts()
     return list(key) if nest.is_nested(key) else None
 
 

@@ -10,11 +10,12 @@ from minigraph.framework import nest
 from minigraph.framework.graph import Graph
 from minigraph.framework.indexed_slices import IndexedSlices, IndexedSlicesValue
 from minigraph.framework.operation import Operation
+from minigraph.framework.sparse_tensor import SparseTensor, SparseTensorValue
 from minigraph.framework.tensor import Tensor
 
 
 def is_single(fetch: Any) -> bool:
-    return not (nest.is_nested(fetch) or isinstance(fetch, IndexedSlices))
+    return not (nest.is_nested(fetch) or isinstance(fetch, IndexedSlices | SparseTensor))
 
 
 def _slices_parts(slices: IndexedSlices) -> list[Any]:
@@ -29,6 +30,8 @@ def _members(fetches: Any) -> list[Any]:
 def flatten_fetches(fetches: Any) -> list[Any]:
     if isinstance(fetches, IndexedSlices):
         return _slices_parts(fetches)
+    if isinstance(fetches, SparseTensor):
+        return fetches._parts()
     if not nest.is_nested(fetches):
         return [fetches]
     return [leaf for member in _members(fetches) for leaf in flatten_fetches(member)]
@@ -38,6 +41,8 @@ def rebuild(fetches: Any, values: Iterator[Any]) -> Any:
     if isinstance(fetches, IndexedSlices):
         parts = [next(values) for _ in _slices_parts(fetches)]
         return IndexedSlicesValue(*parts, *[None] * (3 - len(parts)))
+    if isinstance(fetches, SparseTensor):
+        return SparseTensorValue(next(values), next(values), next(values))
     if not nest.is_nested(fetches):
         return next(values)
     members = [rebuild(member, values) for member in _members(fetches)]

@@ -11,6 +11,7 @@ from minigraph.framework.dtypes import DType
 from minigraph.framework.operation import Operation
 from minigraph.framework.scopes import name_scope
 from minigraph.framework.shapes import TensorShape, as_shape
+from minigraph.framework.sparse_tensor import SparseTensor, SparseTensorValue
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Element, Value, prim
 from minigraph.ops.arrays.common import leading_size
@@ -38,6 +39,10 @@ def _shape(input: Value, *, out_type: DType = dtypes.int32) -> Value:
 def shape(input: Any, name: str | None = None, out_type: Any = dtypes.int32) -> Tensor:
     """The sizes of a tensor, as a vector."""
     with name_scope(name, "Shape", [input]) as scope:
+        if isinstance(input, SparseTensor | SparseTensorValue):
+            from minigraph.ops.maths import cast
+
+            return convert(cast(input.dense_shape, checked_index_type(out_type), scope))
         input = convert(input)
         if input.shape.is_fully_defined():
             return convert(input.shape, checked_index_type(out_type), scope)
@@ -58,6 +63,10 @@ def _size(input: Value, *, out_type: DType = dtypes.int32) -> Value:
 def size(input: Any, name: str | None = None, out_type: Any = dtypes.int32) -> Tensor:
     """The number of elements of a tensor."""
     with name_scope(name, "Size", [input]) as scope:
+        if isinstance(input, SparseTensor | SparseTensorValue):
+            from minigraph.ops.maths import reduce_prod
+
+            return reduce_prod(shape(input, out_type=out_type), name=scope)
         input, out_type = convert(input), checked_index_type(out_type)
         count = input.shape.num_elements()
         return _size(input, out_type, scope) if count is None else constant(count, out_type, name=scope)
@@ -71,6 +80,8 @@ def _rank(input: Value) -> Value:
 def rank(input: Any, name: str | None = None) -> Tensor:
     """The number of axes of a tensor."""
     with name_scope(name, "Rank", [input]) as scope:
+        if isinstance(input, SparseTensor | SparseTensorValue):
+            return size(input.dense_shape, scope)
         input = convert(input)
         return _rank(input, scope) if input.shape.rank is None else constant(input.shape.rank, name=scope)
 

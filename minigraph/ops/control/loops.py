@@ -11,6 +11,7 @@ from minigraph.framework.indexed_slices import IndexedSlices
 from minigraph.framework.modes import executing_eagerly
 from minigraph.framework.scopes import name_scope
 from minigraph.framework.shapes import TensorShape
+from minigraph.framework.sparse_tensor import SparseTensor
 from minigraph.framework.specs import TensorSpec
 from minigraph.framework.tensor import Tensor
 from minigraph.ops import maths
@@ -25,6 +26,8 @@ def _invariants(leaf: Leaf, stated: TensorShape | None) -> list[TensorShape]:
     """The shape that each part of a loop variable keeps."""
     if isinstance(leaf, TensorArray):
         return [TensorShape(())]
+    if isinstance(leaf, SparseTensor):
+        return [TensorShape([None]).concatenate(leaf.dense_shape.shape), TensorShape([None]), leaf.dense_shape.shape]
     first, *others = parts(leaf)
     if stated is not None and not _is_at_least_as_specific(first.shape, stated):
         raise ValueError(

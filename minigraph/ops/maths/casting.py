@@ -18,6 +18,7 @@ from minigraph.framework import (
     is_tensor,
     name_scope,
 )
+from minigraph.framework.sparse_tensor import SparseTensor, with_values
 from minigraph.ir import Element, Value, prim
 from minigraph.ir.scalars import ORDERED
 from minigraph.ops import arrays
@@ -60,6 +61,8 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
     with name_scope(name, "Cast", [x]) as scope:
         if isinstance(x, IndexedSlices):
             return IndexedSlices(cast(x.values, target, scope), x.indices, x.dense_shape)
+        if isinstance(x, SparseTensor):
+            return with_values(x, cast(x.values, target, scope))
         x = convert_to_tensor(x, name="x")
         return x if x.dtype.base_dtype is target else _cast(x, target, name=scope)
 
