@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import NamedTuple
 
 from minigraph.runtime.config import logical_cpus as _cpus
+from minigraph.runtime.eager.function import functions_run_eagerly, run_functions_eagerly
 
 __all__ = [
     "LogicalDevice",
     "LogicalDeviceConfiguration",
     "PhysicalDevice",
+    "experimental",
+    "experimental_run_functions_eagerly",
+    "functions_run_eagerly",
     "get_logical_device_configuration",
+    "get_visible_devices",
     "list_logical_devices",
     "list_physical_devices",
+    "run_functions_eagerly",
     "set_logical_device_configuration",
+    "set_visible_devices",
 ]
 
 
@@ -67,3 +75,29 @@ def set_logical_device_configuration(
     if _cpus.is_fixed and len(logical_devices) != (_cpus.count or 1):
         raise RuntimeError("Logical devices cannot be modified after the first session has been created.")
     _cpus.count = len(logical_devices)
+
+
+def get_visible_devices(device_type: str | None = None) -> list[PhysicalDevice]:
+    return list_physical_devices(device_type)
+
+
+def set_visible_devices(devices: PhysicalDevice | Sequence[PhysicalDevice], device_type: str | None = None) -> None:
+    """Programs call this to hide GPUs, of which there are none. The CPU cannot be hidden."""
+    listed = [devices] if isinstance(devices, PhysicalDevice) else list(devices)
+    for device in listed:
+        _expect_cpu(device)
+    if not listed and device_type in (None, "CPU"):
+        raise ValueError("The CPU must stay visible, since there is no other device.")
+
+
+experimental_run_functions_eagerly = run_functions_eagerly
+experimental = SimpleNamespace(
+    VirtualDeviceConfiguration=LogicalDeviceConfiguration,
+    get_virtual_device_configuration=get_logical_device_configuration,
+    get_visible_devices=get_visible_devices,
+    list_logical_devices=list_logical_devices,
+    list_physical_devices=list_physical_devices,
+    set_virtual_device_configuration=set_logical_device_configuration,
+    set_visible_devices=set_visible_devices,
+)
+"""The names that these have in TensorFlow 1.15."""

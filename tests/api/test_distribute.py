@@ -221,6 +221,17 @@ def test_a_tape_around_the_replicas_sees_them_all(mirrored):
         assert float(tape.gradient(total, x)) == 4
 
 
+def test_a_gradient_across_replicas_covers_every_copy(mirrored, evaluate):
+    with mirrored.scope():
+        w = tf.Variable(0.0)
+
+        def loss():
+            return mirrored.reduce("SUM", mirrored.run(lambda: w * one_and_three()))
+
+        evaluate(tf.train.GradientDescentOptimizer(1.0).minimize(loss))
+    assert evaluate(mirrored.experimental_local_results(w)) == (-4, -4)
+
+
 def build_training(strategy):
     """The whole batch of seven is split unevenly. The model has a sparse gradient, slots and an average."""
     with strategy.scope():

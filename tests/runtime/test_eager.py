@@ -343,3 +343,16 @@ def test_modules_list_and_save_their_variables(tmp_path):
     fresh = TwoParts(TwoParts())
     tf.train.Checkpoint(module=fresh).restore(path).expect_partial()
     assert float(fresh.inner.parts["w"]) == 5
+
+
+def test_the_gradient_functions_of_contrib():
+    tfe = tf.contrib.eager
+    slope = tfe.gradients_function(lambda x, y: x * x * y, params=["x"])
+    assert float(slope(3.0, 2.0)[0]) == 12
+    assert float(tfe.gradients_function(lambda x: slope(x, 2.0)[0])(3.0)[0]) == 4
+    w = tfe.Variable(2.0)
+    ((gradient, variable),) = tfe.implicit_gradients(lambda x: w * x)(5.0)
+    assert float(gradient) == 5 and variable is w
+    store = tfe.EagerVariableStore()
+    with store.as_default():
+        assert tf.get_variable("v", []) is tf.get_variable("v", []) is store.variables()[0]

@@ -126,6 +126,15 @@ def test_python_control_flow_on_a_tensor_points_to_the_remedy():
         tf.function(lambda x: 1 if x > 0 else 2)(tf.constant(1))
 
 
+def test_functions_can_be_made_to_run_their_python():
+    sign = tf.function(lambda x: 1 if x > 0 else -1)
+    tf.config.run_functions_eagerly(True)
+    try:
+        assert [int(sign(tf.constant(x))) for x in (2, -2)] == [1, -1]
+    finally:
+        tf.config.run_functions_eagerly(False)
+
+
 def test_a_leaked_tensor_is_refused():
     leaked = []
     tf.function(leaked.append)(tf.constant(1))

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import enum
+import itertools
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from minigraph.framework import dtypes
+from minigraph.framework import dtypes, replicas
 from minigraph.framework.conversion import convert, convert_to_tensor_or_indexed_slices
 from minigraph.framework.modes import executing_eagerly
 from minigraph.framework.scopes import name_scope
 from minigraph.framework.tensor import Tensor
 from minigraph.ops import arrays
-from minigraph.ops.autodiff.sums import Gradient
+from minigraph.ops.autodiff.sums import Gradient, add_gradients
 from minigraph.ops.autodiff.walker import Walker
 from minigraph.ops.basic import identity
 
@@ -40,6 +42,22 @@ def source_tensor(x: Any) -> Tensor:
     """The tensor that every use of `x` leads back to: for a variable, its reference or handle."""
     storage = getattr(x, "storage", None)
     return convert(storage if isinstance(storage, Tensor) else x, name="x")
+
+
+def source_tensors(x: Any) -> list[Tensor]:
+    """As `source_tensor`, but across replicas a distributed variable has one for each copy."""
+    is_whole = hasattr(x, "primary") and replicas.current_replica() is None
+    return [*map(source_tensor, x.values)] if is_whole else [source_tensor(x)]
+
+
+def gradients_for(
+    xs: Sequence[Any], backpropagate: Callable[[list[Tensor]], Sequence[Gradient | None]]
+) -> list[Gradient | None]:
+    """The gradient of each tensor or variable, given a function that finds those of source tensors."""
+    groups = [*map(source_tensors, xs)]
+    found = iter(backpropagate([source for group in groups for source in group]))
+    terms = [[term for term in itertools.islice(found, len(group)) if term is not None] for group in groups]
+    return [add_gradients(each) if each else None for each in terms]
 
 
 def unconnected_policy(given: UnconnectedGradients | str) -> UnconnectedGradients:
@@ -92,7 +110,7 @@ def gradients(
         targets = [convert(y, name="y") for y in ys]
         seeds = [(y, seed_gradient(y, given, position)) for position, (y, given) in enumerate(zip(targets, grad_ys))]
         walker = Walker({source_tensor(x).op for x in stops}, colocate_gradients_with_ops, bool(gate_gradients))
-        found = walker.backpropagate(seeds, [source_tensor(x) for x in xs])
+        found = gradients_for(xs, lambda sources: walker.backpropagate(seeds, sources))
     if unconnected is UnconnectedGradients.ZERO:
         return [arrays.zeros_like(x) if gradient is None else gradient for x, gradient in zip(xs, found)]
     return found

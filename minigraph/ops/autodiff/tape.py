@@ -15,7 +15,14 @@ from minigraph.framework.scopes import name_scope
 from minigraph.framework.stacks import StackEntry
 from minigraph.framework.tensor import Operand, Tensor
 from minigraph.ops import arrays
-from minigraph.ops.autodiff.derivatives import UnconnectedGradients, seed_gradient, source_tensor, unconnected_policy
+from minigraph.ops.autodiff.derivatives import (
+    UnconnectedGradients,
+    gradients_for,
+    seed_gradient,
+    source_tensor,
+    source_tensors,
+    unconnected_policy,
+)
 from minigraph.ops.autodiff.sums import zeros_like
 from minigraph.ops.autodiff.walker import Walker, carries_gradient
 
@@ -58,7 +65,7 @@ class GradientTape:
         for each in nest.flatten(tensor):
             if not isinstance(each, Operand):
                 raise ValueError(f"Passed in object of type {type(each)}, expected tf.Tensor")
-            self._watched.add(source_tensor(each))
+            self._watched.update(source_tensors(each))
             if not isinstance(each, Tensor):
                 self._variables[each] = None
 
@@ -149,13 +156,17 @@ class GradientTape:
                 for position, (y, end, weight) in enumerate(zip(targets, ends, given))
                 if carries_gradient(end)
             ]
-            starts = [source_tensor(x) for x in sources]
-            followed = [x for x in starts if x in self._watched or x in self._producers or x.op in self._ops]
             walker = Walker(producers=self._producers if get_default_graph().executes_eagerly else None)
-            found = dict(zip(followed, walker.backpropagate(seeds, followed, self._ops.__contains__)))
+
+            def backpropagate(starts: list[Tensor]) -> list[Any]:
+                followed = [x for x in starts if x in self._watched or x in self._producers or x.op in self._ops]
+                by_start = dict(zip(followed, walker.backpropagate(seeds, followed, self._ops.__contains__)))
+                return [by_start.get(start) for start in starts]
+
+            found = gradients_for(sources, backpropagate)
             if unconnected is UnconnectedGradients.ZERO:
-                found |= {at: zeros_like(convert(x)) for x, at in zip(sources, starts) if found.get(at) is None}
-        return [found.get(start) for start in starts]
+                return [zeros_like(convert(x)) if each is None else each for x, each in zip(sources, found)]
+        return found
 
     def jacobian(
         self,

@@ -19,6 +19,20 @@ from minigraph.runtime.eager.concrete import Trace, as_outputs
 from minigraph.runtime.eager.ordering import ProgramOrder
 
 
+class _Settings:
+    runs_python = False
+
+
+def run_functions_eagerly(run_eagerly: bool) -> None:
+    """Makes each eager call of a `function` run its Python, op by op, which helps with debugging."""
+    _Settings.runs_python = bool(run_eagerly)
+
+
+def functions_run_eagerly() -> bool:
+    """What `run_functions_eagerly` was last given."""
+    return _Settings.runs_python
+
+
 def _as_resource(create: Callable[..., Any], **arguments: Any) -> Any:
     """A ref variable is read where its consumer runs, and not at its place in the program."""
     return create(**{**arguments, "use_resource": True})
@@ -90,7 +104,7 @@ class Function:
             return _run_in_place(lambda: self._invoke(pattern, inputs))
 
         # A replica may hand over to the others at any point, which a step of its own could not.
-        if not get_default_graph().executes_eagerly or replicas.current_replica() is not None:
+        if not get_default_graph().executes_eagerly or replicas.current_replica() is not None or _Settings.runs_python:
             return run_python()
         trace = self._traces.get((key, replicas.places.top())) or self._trace(key, pattern, inputs)
         return trace.call(inputs, run_python)
