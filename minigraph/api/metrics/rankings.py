@@ -6,8 +6,12 @@ from typing import Any
 
 from minigraph.api.metrics.common import Collections, Metric, accumulator, published, weighted
 from minigraph.framework import Tensor, dtypes, name_scope
+from minigraph.framework.sparse_tensor import SparseTensor
 from minigraph.ops import arrays, maths, state
 from minigraph.ops.debugging.alignment import expand_if, rank_gap
+
+_NO_LABEL = -(2**62)
+"""Pads the rows of sparse labels."""
 
 
 def _titled(base: str, k: int | None, class_id: int | None) -> str:
@@ -15,6 +19,9 @@ def _titled(base: str, k: int | None, class_id: int | None) -> str:
 
 
 def _as_sets(labels: Any, chosen: Any) -> tuple[Tensor, Tensor]:
+    if isinstance(labels, SparseTensor):
+        above_padding = maths.cast(labels.values, dtypes.int64) - _NO_LABEL
+        labels = arrays.scatter_nd(labels.indices, above_padding, labels.dense_shape) + _NO_LABEL
     labels, chosen = maths.cast(labels, dtypes.int64), maths.cast(chosen, dtypes.int64)
     gap = rank_gap(chosen, labels)
     if isinstance(gap, int) and gap not in (0, 1):
@@ -35,7 +42,7 @@ def _count_distinct(items: Tensor, is_counted: Tensor, class_id: int | None) -> 
     is_repeat = maths.reduce_any(_matches(items, items) & (positions < arrays.expand_dims(positions, -1)), -1)
     if class_id is not None:
         is_counted &= maths.equal(items, class_id)
-    return maths.reduce_sum(maths.cast(is_counted & ~is_repeat, dtypes.float64), -1)
+    return maths.reduce_sum(maths.cast(is_counted & ~is_repeat & maths.not_equal(items, _NO_LABEL), dtypes.float64), -1)
 
 
 def _accumulate(name: str, amounts: Tensor, weights: Any) -> Metric:

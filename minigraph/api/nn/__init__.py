@@ -2,6 +2,7 @@
 
 from minigraph.api.nn import rnn_cell
 from minigraph.api.nn.ctc import collapse_repeated, ctc_loss, ctc_loss_v2
+from minigraph.api.nn.ctc_decoders import ctc_beam_search_decoder, ctc_beam_search_decoder_v2, ctc_greedy_decoder
 from minigraph.api.nn.morphology import dilation2d, erosion2d
 from minigraph.api.nn.recurrent import bidirectional_dynamic_rnn, dynamic_rnn, raw_rnn
 from minigraph.api.nn.replica_losses import compute_average_loss, scale_regularization_loss
@@ -118,6 +119,9 @@ __all__ = [
     "conv_transpose",
     "convolution",
     "crelu",
+    "ctc_beam_search_decoder",
+    "ctc_beam_search_decoder_v2",
+    "ctc_greedy_decoder",
     "ctc_loss",
     "ctc_loss_v2",
     "depth_to_space",

@@ -8,6 +8,7 @@ import numpy as np
 
 from minigraph.api.nn.recurrent import swap_time_and_batch
 from minigraph.framework import Tensor, control_dependencies, convert_to_tensor, name_scope
+from minigraph.framework.sparse_tensor import SparseTensor
 from minigraph.ops import arrays, maths, nn
 from minigraph.ops.basic import identity
 from minigraph.ops.control import foldl
@@ -81,7 +82,7 @@ def ctc_loss(
 
     The loss is infinite, with a gradient of zero, if repeated labels leave no room for the blanks between them.
     """
-    if not hasattr(labels, "dense_shape"):
+    if not isinstance(labels, SparseTensor):
         raise TypeError("Expected labels (first argument) to be a SparseTensor")
     with name_scope("CTCLoss") as scope:
         logits, lengths = (
@@ -124,12 +125,12 @@ def ctc_loss_v2(
         logits = convert_to_tensor(logits) if logits_time_major else swap_time_and_batch(convert_to_tensor(logits))
         classes = arrays.shape(logits)[2]
         blank = (blank_index or 0) % classes
-        if not hasattr(labels, "dense_shape"):
+        if not isinstance(labels, SparseTensor):
             labels, counts, lengths = (maths.cast(each, "int32") for each in (labels, label_length, logit_length))
             return convert_to_tensor(_loss(labels, counts, logits, lengths, blank))
         if blank_index is None:
             raise ValueError("blank_index must be given when using SparseTensor labels.")
         logits = arrays.concat([logits[:, :, :blank], logits[:, :, blank + 1 :], logits[:, :, blank, None]], 2)
         values = maths.cast(labels.values, "int32")
-        renumbered = type(labels)(labels.indices, values - maths.cast(values > blank, "int32"), labels.dense_shape)
+        renumbered = SparseTensor(labels.indices, values - maths.cast(values > blank, "int32"), labels.dense_shape)
         return ctc_loss(renumbered, logits, logit_length)

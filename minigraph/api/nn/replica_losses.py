@@ -23,6 +23,8 @@ def compute_average_loss(per_example_loss: Any, sample_weight: Any = None, globa
         weights = maths.cast(sample_weight, losses.dtype)
         if weights.shape.rank and losses.shape.rank == weights.shape.rank + 1:
             weights = weights[..., None]
+        elif weights.shape.rank and losses.shape.rank == weights.shape.rank - 1:
+            weights = arrays.squeeze(weights, [-1])
         losses = losses * broadcast_weights(weights, losses)
     if global_batch_size is None:
         global_batch_size = arrays.shape(losses)[0] * _replica_count("compute_average_loss")

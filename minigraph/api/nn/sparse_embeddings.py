@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from minigraph.framework import Tensor, convert_to_tensor, name_scope
+from minigraph.framework.sparse_tensor import SparseTensor
 from minigraph.ops import arrays, maths, nn
 
 
@@ -22,7 +23,7 @@ def _combined(rows: Any, weights: Any, bags: Any, count: Any, combiner: str) -> 
 
 
 def _ids_and_weights(ids: Any, weights: Any) -> tuple[Any, Any]:
-    if not all(hasattr(each, "dense_shape") for each in (ids, ids if weights is None else weights)):
+    if not all(isinstance(each, SparseTensor) for each in (ids, ids if weights is None else weights)):
         raise TypeError("The ids must be a SparseTensor, and the weights one too, or None.")
     values = convert_to_tensor(ids.values)
     return values, arrays.ones_like(values) if weights is None else convert_to_tensor(weights.values)

@@ -1,12 +1,9 @@
 """Uses of candidate samplers, sampled losses, CTC, morphology and sparse embeddings."""
 
-import collections
-
 import numpy as np
 
 LABELS = [[1, 5], [0, 5], [3, 2]]
 SPARSE = ([[0, 0], [0, 1], [0, 2], [1, 0], [2, 0]], [1, 1, 2, 0, 2], [3, 3])
-Triple = collections.namedtuple("Triple", "indices values dense_shape")
 
 
 def twice(b, outputs):
@@ -31,12 +28,24 @@ def given_sample(b):
 
 
 def sparse(b, values=SPARSE[1], dtype="int32"):
-    kind = getattr(b.tf, "SparseTensor", Triple)
-    return kind(b.fed(SPARSE[0], "int64"), b.fed(values, dtype), b.tf.constant(SPARSE[2], "int64"))
+    return b.tf.SparseTensor(b.fed(SPARSE[0], "int64"), b.fed(values, dtype), b.tf.constant(SPARSE[2], "int64"))
 
 
 def ctc(b, lengths=(6, 2, 4), values=SPARSE[1], **options):
     return b.renamed(b.nn.ctc_loss(sparse(b, values), b.x(6, 3, 4), b.fed(lengths), **options))
+
+
+def decoded(b, function, *args):
+    paths, scores = function(b.x(7, 3, 4) * 3, b.fed([7, 2, 5]), *args)
+    return {"values": b.value([[[x.indices, x.values, x.dense_shape] for x in paths], scores])}
+
+
+def ranked(b, function, **options):
+    labels = b.tf.SparseTensor([[0, 0], [0, 1], [0, 2], [2, 0]], b.fed([1, 3, 0, 2], "int64"), [3, 3])
+    _, update = function(labels, b.x(3, 4), 2, **options)
+    with b.session() as session:
+        session.run(b.tf.local_variables_initializer())
+        return {"value": float(session.run(update, b.feeds))}
 
 
 def bags(b, function, values=SPARSE[1], **options):
@@ -75,6 +84,13 @@ CASES = {
     "ctc other blank": lambda b: b.renamed(
         b.nn.ctc_loss_v2(sparse(b, [0, 0, 3, 2, 0]), b.x(6, 3, 4), None, [6, 2, 4], blank_index=1)
     ),
+    "greedy": lambda b: decoded(b, b.nn.ctc_greedy_decoder),
+    "greedy unmerged": lambda b: decoded(b, b.nn.ctc_greedy_decoder, False),
+    "beam": lambda b: decoded(b, b.nn.ctc_beam_search_decoder, 100, 3),
+    "beam narrow": lambda b: decoded(b, b.nn.ctc_beam_search_decoder_v2, 3, 2),
+    "sparse precision": lambda b: ranked(b, b.tf.metrics.precision_at_k),
+    "sparse recall": lambda b: ranked(b, b.tf.metrics.recall_at_k),
+    "sparse average precision": lambda b: ranked(b, b.tf.metrics.average_precision_at_k),
     "collapse": lambda b: {
         "values": b.value(b.nn.collapse_repeated(b.fed([[0, 0, 2, 2, 0], [3, 1, 1, 4, 5]]), [5, 3]))
     },

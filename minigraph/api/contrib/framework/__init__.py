@@ -51,11 +51,13 @@ from minigraph.api.contrib.framework.scoping import (
     has_arg_scope,
 )
 from minigraph.api.train import assert_global_step, create_global_step, get_global_step, get_or_create_global_step
-from minigraph.framework import is_tensor
+from minigraph.framework import convert_to_tensor_or_sparse_tensor, is_tensor
+from minigraph.framework.specs import TensorSpec
 from minigraph.ops.arrays import argsort, sort
 from minigraph.ops.debugging import assert_same_float_dtype, assert_scalar
 
 __all__ = [
+    "TensorSpec",
     "VariableDeviceChooser",
     "add_arg_scope",
     "add_model_variable",
@@ -71,6 +73,7 @@ __all__ = [
     "assign_from_checkpoint_fn",
     "assign_from_values",
     "assign_from_values_fn",
+    "convert_to_tensor_or_sparse_tensor",
     "create_global_step",
     "current_arg_scope",
     "deprecated",
