@@ -121,6 +121,28 @@ def test_unused_assertions_and_callbacks_run():
         check(tf.constant(-1))
 
 
+def test_a_py_function_shares_the_functions_variables():
+    v = tf.Variable(1.0)
+
+    @tf.function
+    def step():
+        v.assign(2.0)
+        return tf.py_function(lambda: v.assign_add(1.0), [], tf.float32), v
+
+    assert [*map(float, step())] == [3, 3]
+
+
+def test_get_variable_shares_only_when_it_is_asked_to():
+    def weight(reuse):
+        with tf.variable_scope("model", reuse=reuse):
+            return tf.get_variable("w", initializer=1.0)
+
+    add = tf.function(lambda x: weight(tf.AUTO_REUSE).assign_add(x))
+    assert [float(add(x)) for x in (1.0, 2.0)] == [2, 4]
+    kept = []
+    assert float(tf.function(lambda: kept[0] if kept else kept.append(weight(False)) or kept[0])()) == 1
+
+
 def test_python_control_flow_on_a_tensor_points_to_the_remedy():
     with pytest.raises(TypeError, match=r"tf\.cond.*tf\.while_loop"):
         tf.function(lambda x: 1 if x > 0 else 2)(tf.constant(1))

@@ -58,7 +58,7 @@ def _result_of(f: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
 
 
 def implicit_value_and_gradients(f: Callable[..., Any]) -> Callable[..., Any]:
-    """A function that gives the result of `f`, and a `(gradient, variable)` for each trainable variable that it used."""
+    """A function that gives the result of `f`, and a `(gradient, variable)` for each trainable variable used."""
 
     def differentiated(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
         with GradientTape() as tape:

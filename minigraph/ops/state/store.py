@@ -5,7 +5,8 @@ from __future__ import annotations
 import enum
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Callable, MutableMapping, Sequence
 from typing import Any, TypeVar
 
 from minigraph.framework import dtypes
@@ -49,7 +50,9 @@ def default_store() -> VariableStore:
     graph = get_default_graph()
     if graph.outermost.executes_eagerly and (chosen := chosen_stores.top()):
         return chosen
-    return VariableStore() if graph.executes_eagerly else graph_singleton("__variable_store", VariableStore)
+    if graph.executes_eagerly:
+        return VariableStore()
+    return graph_singleton("__variable_store", _FunctionStore if graph.building_function else VariableStore)
 
 
 def _accepts(function: Callable[..., Any], *args: Any, **kwargs: Any) -> bool:
@@ -120,7 +123,7 @@ class VariableStore:
     """Makes variables by their full name, and finds them again."""
 
     def __init__(self) -> None:
-        self.variables: dict[str, Variable] = {}
+        self.variables: MutableMapping[str, Variable] = {}
         self.partitioned: dict[str, PartitionedVariable] = {}
 
     def get_variable(self, name: str, custom_getter: Any, **arguments: Any) -> Any:
@@ -229,6 +232,19 @@ class VariableStore:
             parts[-1]._set_save_slice_info(Variable.SaveSliceInfo(name, shape.as_list(), offset, sizes))
         self.partitioned[name] = PartitionedVariable(name, shape, parts[0].dtype.base_dtype, parts, partitions)
         return self.partitioned[name]
+
+
+class _FunctionStore(VariableStore):
+    """Lets functions find eager variables again. It keeps none alive, and a new one may take an old one's name."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.variables = weakref.WeakValueDictionary()
+
+    def _get_whole(self, name: str, *args: Any, **kwargs: Any) -> Variable:
+        if not kwargs["reuse"]:
+            self.variables.pop(name, None)
+        return super()._get_whole(name, *args, **kwargs)
 
 
 def _partitions(partitioner: Callable[..., Any], name: str, shape: TensorShape, dtype: DType) -> list[int]:

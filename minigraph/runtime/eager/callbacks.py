@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.framework import DType, Tensor, as_dtype, eager_mode, executing_eagerly, hooks, name_scope
+from minigraph.framework import DType, Operation, Tensor, as_dtype, eager_mode, executing_eagerly, hooks, name_scope
 from minigraph.framework.conversion import convert
 from minigraph.ops.autodiff import GradientTape
 from minigraph.ops.debugging.callbacks import py_func
@@ -48,6 +48,10 @@ class _Callback:
             tape, inputs, outputs = last
             found = tape.gradient(_floating(outputs), _floating(inputs), list(weights), "zero")
             return [np.asarray(convert(gradient)) for gradient in found]
+
+
+def is_py_function(op: Operation) -> bool:
+    return isinstance(getattr(op.attrs.get("func"), "__self__", None), _Callback)
 
 
 def _floating(tensors: Sequence[Any]) -> list[Any]:

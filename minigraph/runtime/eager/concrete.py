@@ -14,6 +14,7 @@ from minigraph.framework.location import user_location
 from minigraph.ops import basic
 from minigraph.ops.autodiff import GradientTape
 from minigraph.ops.autodiff.walker import Walker, carries_gradient
+from minigraph.runtime.eager.callbacks import is_py_function
 from minigraph.runtime.eager.ordering import ProgramOrder
 from minigraph.runtime.eager.tracing import FunctionGraph, FunctionSession
 
@@ -56,6 +57,9 @@ class Trace:
         graph.arguments = {}
         graph.finalize()
         self._fetches = [*self.outputs, *self._effects]
+        # A step stores its variables only when it ends, so eager code in its middle could not share them.
+        has_variables = any(outer.variable is not None for outer, _ in graph.captures)
+        self._needs_python = has_variables and any(map(is_py_function, graph.get_operations()))
         self._session = FunctionSession(graph=graph)
         self._backward: dict[tuple[Tensor, ...], _Backward | None] = {}
 
@@ -77,7 +81,9 @@ class Trace:
         return nest.pack_sequence_as(self.structured_outputs, leaves, expand_composites=True)
 
     def call(self, values: Sequence[Tensor], run_python: Callable[[], Any]) -> Any:
-        """Runs the step. `run_python` is for the tapes that need to see each op."""
+        """Runs the step. `run_python` is for when one step cannot do, as for tapes that need to see each op."""
+        if self._needs_python:
+            return run_python()
         if hooks.observers.entries and any(map(carries_gradient, self.outputs)):
             tapes = [each for each in hooks.active_observers() if isinstance(each, GradientTape)]
             pairs = [*zip(values, self.inputs), *self.graph.captures]
