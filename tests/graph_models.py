@@ -49,7 +49,7 @@ def branching(tf, x, ids, training):
         with tf.control_dependencies([tf.assign_add(calls, 1.0)]):
             return tf.cond(tf.reduce_sum(x) > 0, lambda: tf.sin(x * w), lambda: x * w * w) + tf.gather(table, ids)
 
-    first = tf.cond(training, counted, lambda: x * w)
+    first = tf.cond(training, counted, lambda: tf.cond(training, lambda: x + w, lambda: x * w))
     return tf.reduce_mean(tf.square(tf.cond(tf.logical_not(training), lambda: first, lambda: tf.exp(first * w))))
 
 
@@ -78,7 +78,25 @@ def recurrent(tf, x, ids, training):
     return tf.reduce_mean(tf.square(outputs - 1)) + tf.reduce_mean(state.c)
 
 
-MODELS = {model.__name__: model for model in (dense, normalized, embedded, branching, looping, scanning, recurrent)}
+def mixed(tf, x, ids, training):
+    w = weights(tf, "w", 4)
+
+    def longer(i, y):
+        return i + 1, tf.concat([y, tf.cond(training, lambda: tf.sin(y) * w, lambda: y)], 0)
+
+    def growing():
+        shapes = [tf.TensorShape([]), tf.TensorShape([None, 4])]
+        return tf.while_loop(lambda i, _: i < 2, longer, [0, x[0]], shapes)[1]
+
+    mapped = tf.map_fn(lambda rows: tf.map_fn(lambda row: tf.sin(row * w), rows), x)
+    chosen = tf.switch_case(ids[0, 0], [lambda: x * w, lambda: tf.sin(x * w), lambda: tf.exp(x + w)])
+    called = tf.function(lambda y: tf.tanh(y) * y, autograph=False)(mapped + chosen)
+    return tf.reduce_mean(called) + tf.reduce_mean(tf.cond(training, growing, lambda: x[0]))
+
+
+MODELS = {
+    model.__name__: model for model in (dense, normalized, embedded, branching, looping, scanning, recurrent, mixed)
+}
 
 
 def build(tf, name):

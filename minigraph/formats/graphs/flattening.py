@@ -252,7 +252,8 @@ class Flattener:
             for (i, name), initial in zip(body.parameters.items(), self.inputs(op))
         ]
         self._add_region(condition.name)
-        self.add(op, "LoopCond", [self._result(condition, 0)], condition.name, self.part(op, "LoopCond"))
+        again, name = self._result(condition, 0), self.part(op, "LoopCond")
+        self.add(op, "LoopCond", [again], condition.name, name, _back_prop=bool(op.attrs["back_prop"]))
         self._add_region(body.name)
         for position, finish in enumerate(finishers):
             result = self._result(body, position)

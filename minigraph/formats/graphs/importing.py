@@ -9,8 +9,9 @@ from minigraph.formats import protos
 from minigraph.formats.graphs.attributes import read_attribute
 from minigraph.formats.graphs.message_files import as_own
 from minigraph.formats.graphs.nodes import CONTROL, Node, by_name, in_order, parse_input
-from minigraph.formats.graphs.raising import functions, operations, switches, tensor_arrays
+from minigraph.formats.graphs.raising import functions, operations, switches, tensor_arrays, variants
 from minigraph.formats.graphs.raising.builder import Builder, Import, Rule
+from minigraph.formats.graphs.raising.frames import FRAME_TYPES
 from minigraph.formats.graphs.raising.places import Places, Source
 from minigraph.framework import (
     Graph,
@@ -22,10 +23,11 @@ from minigraph.framework import (
     errors,
     get_default_graph,
 )
+from minigraph.framework.defaults import symbolic_graph
 from minigraph.framework.names import as_name, check_op_name
 from minigraph.passes.graph import Output
 
-_RULES: dict[str, Rule] = switches.RULES | tensor_arrays.RULES | functions.RULES
+_RULES: dict[str, Rule] = switches.RULES | tensor_arrays.RULES | functions.RULES | variants.RULES
 _FIRST_WITH_SCALAR_PLACEHOLDERS = 22
 
 
@@ -52,8 +54,8 @@ def import_graph_def(
         raise TypeError("return_elements must be a list of strings.")
     if name == "" and not all(isinstance(value, Tensor | Operation) for value in input_map.values()):
         raise ValueError("tf.import_graph_def() requires a non-empty `name` if `input_map` contains non-Tensor values.")
-    graph = get_default_graph()
-    with graph.all_or_nothing(), graph.name_scope("import" if name is None else name) as prefix:
+    graph = symbolic_graph()
+    with graph.as_default(), graph.all_or_nothing(), graph.name_scope("import" if name is None else name) as prefix:
         builder = _builder(graph, graph_def, prefix, producer_op_list)
         _map_inputs(builder, input_map)
         _reserve_names(builder)
@@ -79,6 +81,7 @@ def create_op(
     node = Node(
         name or op_type, op_type, [*map(Output.of, inputs)], [], {k: read_attribute(v) for k, v in values.items()}
     )
+    operations.load_ops([op_type])
     made = operations.declared(node, inputs)
     if isinstance(made, str):
         raise errors.NotFoundError(None, None, f"Op type not registered '{made}'")
@@ -91,6 +94,8 @@ def _builder(graph: Graph, graph_def: Any, prefix: str, op_list: Any) -> Builder
     op_defs = {each.name: each for each in op_list.op} if op_list is not None else {}
     op_defs |= {name: function.signature for name, function in library.items()}
     rules = {**dict.fromkeys(library, functions.call), **_RULES}
+    types = {node.op for nodes in (graph_def.node, *(each.node_def for each in library.values())) for node in nodes}
+    operations.load_ops(each for each in types if each.removeprefix("Ref") not in (*rules, *FRAME_TYPES))
     nodes = by_name(map(Node.read, graph_def.node))
     for node in nodes.values():
         check_op_name(node.name)

@@ -9,7 +9,7 @@ from minigraph.formats import files, protos
 from minigraph.formats.graphs.attributes import read_attribute, write_attribute
 from minigraph.formats.graphs.collection_defs import in_scope, write_collection
 from minigraph.formats.graphs.message_files import write_message
-from minigraph.framework import Graph, GraphKeys, get_default_graph
+from minigraph.framework import Graph, GraphKeys, executing_eagerly, get_default_graph
 from minigraph.ops.core import OPS
 from minigraph.ops.state.options import without_scope
 
@@ -37,6 +37,8 @@ def export_meta_graph(
         raise NotImplementedError("save_debug_info is not supported.")
     if graph is not None and not isinstance(graph, Graph):
         raise TypeError(f"graph must be of type Graph, not {type(graph).__name__}")
+    if graph is None and executing_eagerly():
+        raise RuntimeError("Exporting a meta graph needs a `graph` when eager execution is enabled.")
     graph = graph or get_default_graph()
     result = protos.MetaGraphDef()
     result.meta_info_def.SetInParent()

@@ -105,10 +105,14 @@ def _gradients_call(op: GraphOp) -> str:
 
 def _array_gradient(flat: Flattener, op: GraphOp) -> None:
     """Reads or writes the hidden array in which TensorFlow adds up the gradient of a tensor array."""
-    if "_array" not in op.attrs:
+    if "_array" not in op.attrs or any(name not in flat.ops for name, _ in op.attrs["_array"]):
         return _unexported(flat, op)
-    forward = [flat.value(Output(*each), op.region) for each in op.attrs["_array"]]
-    hidden = flat.add(op, "TensorArrayGradV3", forward, op.region, source=_gradients_call(op))
+    handle, flow = (flat.value(Output(*each), op.region) for each in op.attrs["_array"])
+    # Opening the hidden array stops the other from growing, so a read must wait for the gradient that it reads.
+    opening = flow if op.type.startswith("_FlowFrom") else flat.value(op.inputs[0], op.region)
+    hidden = flat.add(
+        op, "TensorArrayGradV3", [handle, opening], op.region, None, [flow.op], source=_gradients_call(op)
+    )
     ready, dtype, any_shape = Output(hidden.op, 1), op.attrs["T"], TensorShape(None)
     first, second, *rest = (flat.value(source, op.region) for source in op.inputs[: 2 if "Item" in op.type else 3])
     match op.type:

@@ -82,9 +82,12 @@ def _get_item_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]
 
 
 @op("TensorListSetItem", out=dtypes.variant, ranks={"index": 0}, shape=scalar, types=_TYPES, foldable=False)
-def _set_item(input_handle: Lowered, index: Value, item: Value) -> Lowered:
+def _set_item(
+    input_handle: Lowered, index: Value, item: Value, *, resize_if_index_out_of_bounds: bool = False
+) -> Lowered:
     array = sums.as_gradient(input_handle)
-    if not isinstance(input_handle, Array | sums.Entries):  # The zeros of a list, whose length is not known.
+    # The zeros of a list are a plain zero, of no known length.
+    if resize_if_index_out_of_bounds or not isinstance(input_handle, Array | sums.Entries):
         array = items.extended(array, prim.size_of(index) + 1)
     position = _position(array, index)
     # A stored gradient sets one item of a new list in each iteration, and adds that list to a total.

@@ -200,6 +200,26 @@ def test_exporting_a_scope_leaves_inputs_unbound():
     assert run("y:0") == 8
 
 
+def test_gradients_of_joined_and_split_arrays_come_back():
+    def build():
+        x = tf.constant([1.0, 2.0, 3.0])
+        parts = tf.TensorArray(tf.float32, 2, infer_shape=False).split(x, [1, 2])
+        swapped = tf.TensorArray(tf.float32, 2, infer_shape=False).write(0, parts.read(1)).write(1, parts.read(0))
+        tf.identity(tf.gradients(swapped.concat() * [10.0, 20.0, 30.0], x)[0], "gradient")
+
+    tf.train.import_meta_graph(exported(build))
+    assert run("gradient:0").tolist() == [30, 10, 20]
+
+
+def test_an_array_made_in_a_branch_comes_back():
+    def build():
+        array = tf.cond(tf.constant(False), *(lambda x=x: tf.TensorArray(tf.int32, 1).write(0, x) for x in (1, 2)))
+        tf.identity(array.read(0), "item")
+
+    tf.train.import_meta_graph(exported(build))
+    assert run("item:0") == 2
+
+
 def test_a_second_derivative_through_a_loop_fails_only_when_needed():
     def build():
         x = tf.placeholder(tf.float32, [], "x")

@@ -13,7 +13,7 @@ import minigraph as tf
 from checkpoint_support import DATA, cases, expected_array
 from minigraph.formats.graphs.message_files import read_message
 
-LOOPS = ["looping", "scanning", "recurrent"]
+LOOPS = ["looping", "scanning", "recurrent", "mixed"]
 STATELESS = [[0.28516626, 0.06740665, 0.51027143], *[[0.65103209, 1.44413388, 0.77400994]] * 2]
 """What TensorFlow 2.22 draws from the seed [7, -2]."""
 

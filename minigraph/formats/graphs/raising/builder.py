@@ -137,10 +137,10 @@ class Builder:
         return op
 
     def _recipe(self, node: Node, tensors: list[Tensor]) -> operations.Recipe:
-        is_whole = len(tensors) == len(node.inputs)
-        found = operations.declared(node, tensors) if is_whole else f"{node.type}(in this form)"
+        is_whole, op_def = len(tensors) == len(node.inputs), self.shared.op_defs.get(node.type)
+        found = operations.declared(node, tensors, op_def) if is_whole else f"{node.type}(in this form)"
         if isinstance(found, str):
-            return operations.opaque(node, found, self.shared.op_defs.get(node.type), self.uses[node.name])
+            return operations.opaque(node, found, op_def, self.uses[node.name])
         return found
 
     def add_identity(self, node: Node, source: Source, after: Source) -> Operation:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from minigraph.formats.graphs.nodes import MAX_NESTING, Node, in_order
 
+FRAME_TYPES = ("Enter", "Exit", "NextIteration", "LoopCond")
 _REF_FORMS = ("RefEnter", "RefExit", "RefMerge", "RefNextIteration", "RefSwitch", "RefIdentity")
 
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from minigraph.formats.graphs.nodes import (
     CONTROL,
+    MAX_BRANCH_NESTING,
     MAX_INLINED_NODES,
     MAX_NESTING,
     Node,
@@ -17,16 +19,24 @@ from minigraph.formats.graphs.nodes import (
 from minigraph.formats.graphs.raising.builder import Builder, Rule, is_stand_in
 from minigraph.formats.graphs.raising.operations import Recipe, refine, stated_shapes
 from minigraph.formats.graphs.raising.output_names import position_of
-from minigraph.formats.graphs.raising.places import Choice, Held, Pile, Source, Wrapped, joint, tensor_of
+from minigraph.formats.graphs.raising.places import Choice, Held, Pile, Places, Source, joint, tensor_of
 from minigraph.formats.graphs.raising.switches import invariant, set_next
 from minigraph.framework import Operation, Tensor, TensorShape, as_dtype, constant, dtypes
 from minigraph.framework.regions import Region
 from minigraph.ops import maths
-from minigraph.ops.autodiff.sums import zeros_like
 from minigraph.ops.basic import identity, identity_n
 from minigraph.ops.control.owners import Loop, add_if, set_result
 from minigraph.ops.state.storage import aliased
 from minigraph.passes.graph import Output
+
+Branch = Callable[[Region], tuple[list[Source], Source]]
+"""Builds a branch in a region. Returns its results and its effects."""
+
+_IF_BRANCHES = ("then_branch", "else_branch")
+
+
+def _named(node: Node, attribute: str) -> Any:
+    return node.attrs[attribute].proto.func
 
 
 def _callees(node: Any, functions: Mapping[str, Any]) -> Iterator[str]:
@@ -55,9 +65,8 @@ def check_inlining(nodes: Iterable[Any], functions: Mapping[str, Any]) -> None:
 class _Function:
     """A `FunctionDef`, to be inlined under the name of `caller`."""
 
-    def __init__(self, builder: Builder, caller: Node, attribute: str | None) -> None:
+    def __init__(self, builder: Builder, caller: Node, name: str) -> None:
         self._outer, self._prefix = builder, f"{builder.prefix}{caller.name}/"
-        name = caller.type if attribute is None else caller.attrs[attribute].proto.func.name
         if name not in builder.shared.functions:
             raise ValueError(f"The file lacks the function '{name}'.")
         proto = builder.shared.functions[name]
@@ -118,7 +127,7 @@ def _publish(builder: Builder, node: Node, outputs: Sequence[Source], done: Sour
 
 
 def call(builder: Builder, node: Node, inputs: list[Source], after: Source) -> bool:
-    function = _Function(builder, node, None if node.type in builder.shared.functions else "f")
+    function = _Function(builder, node, node.type if node.type in builder.shared.functions else _named(node, "f").name)
     start = Source(None, joint([*inputs, after]).guard, after.waits)
     results, effects = function.inline(inputs, builder.region, start)
     outputs = [joint([result, effects], result.value) for result in results]
@@ -148,40 +157,67 @@ def _finish(builder: Builder, node: Node, owner: Operation, whole: Source, value
     return _publish(builder, node, outputs, Source(None, whole.guard, (owner, *effects)))
 
 
-def _if(builder: Builder, node: Node, inputs: list[Source], after: Source) -> bool:
-    places, graph, whole = builder.places, builder.graph, joint([*inputs, after])
-    region = places.region_for(builder.region, whole.guard, [*inputs, after])
-    with graph.inside(region):
-        branches = [graph.new_region(role) for role in ("then", "else")]
-        predicate, outer = aliased(tensor_of(inputs[0])), places.taken
-
-        def inline(attribute: str, is_true: bool) -> tuple[list[Source], Source]:
-            places.taken = {**outer, predicate: is_true}
-            return _Function(builder, node, attribute).inline(_inside(inputs[1:]), branches[not is_true], Source())
-
-        (if_true, true_effects), (if_false, false_effects) = inline("then_branch", True), inline("else_branch", False)
-        places.taken = outer
-        owner = places.adopt(add_if(_as_flag(builder, Source(inputs[0].value), region), branches))
-        effects = [true_effects, false_effects]
-        done = constant(True, name="done") if true_effects.waits or false_effects.waits else None
-    values: list[Any] = []
+def _conditional(
+    places: Places, predicate: Tensor, question: Hashable, sides: Sequence[Branch]
+) -> tuple[Operation, list[Held], Tensor | None]:
+    """Makes an `If` in the current region. Returns it, its results, and the one that waits for any effects."""
+    regions, built, outer = [places.graph.new_region(role) for role in ("then", "else")], [], places.taken
+    for is_true, side, region in zip((True, False), sides, regions):
+        places.taken = {**outer, question: is_true}
+        built.append(side(region))
+    places.taken = outer
+    (if_true, true_effects), (if_false, false_effects) = built
+    done = constant(True, name="done") if true_effects.waits or false_effects.waits else None
+    owner = places.adopt(add_if(predicate, regions))
+    values: list[Held] = []
     for ours, theirs in zip(if_true, if_false, strict=True):
         if isinstance(ours.value, Tensor) and isinstance(theirs.value, Tensor) and ours.value is not theirs.value:
             values.append(places.add_result(owner, [ours, theirs]))
         elif ours.value is theirs.value or ours.value is None or theirs.value is None:
             values.append(theirs.value if ours.value is None else ours.value)
         else:
-            values.append(Choice(predicate, ours.value, theirs.value))
+            values.append(Choice(question, ours.value, theirs.value))
+    effects = [true_effects._replace(value=done), false_effects._replace(value=done)]
+    return owner, values, None if done is None else places.add_result(owner, effects)
+
+
+def _branching(builder: Builder, node: Node, inputs: list[Source], after: Source) -> bool:
+    """An `If`, or a `Case`, which becomes one `If` in the false branch of another."""
+    places, graph, whole = builder.places, builder.graph, joint([*inputs, after])
+    is_case, selector = node.type.endswith("Case"), aliased(tensor_of(inputs[0]))
+    functions = node.attrs["branches"].proto.list.func if is_case else [_named(node, x) for x in _IF_BRANCHES]
+    if not 1 < len(functions) <= MAX_BRANCH_NESTING:
+        return False
+
+    def inline(position: int, region: Region) -> tuple[list[Source], Source]:
+        return _Function(builder, node, functions[position].name).inline(_inside(inputs[1:]), region, Source())
+
+    def choose(position: int, region: Region | None) -> tuple[Operation, list[Held], Tensor | None]:
+        with graph.inside(region):
+            tested = Source(inputs[0].value)
+            flag = (
+                maths.equal(places.settled(tested, region), position) if is_case else _as_flag(builder, tested, region)
+            )
+            sides = [partial(inline, position), partial(from_on, position + 1)]
+            return _conditional(places, flag, (selector, position), sides)
+
+    def from_on(position: int, region: Region) -> tuple[list[Source], Source]:
+        if position == len(functions) - 1:
+            return inline(position, region)
+        _, values, token = choose(position, region)
+        with graph.inside(region):
+            return [*map(Source, values)], Source(waits=() if token is None else (identity(token).op,))
+
+    owner, values, token = choose(0, places.region_for(builder.region, whole.guard, [*inputs, after]))
     for value, shape in zip(values, stated_shapes(node, "output_shapes")):
         refine([value] if isinstance(value, Tensor) and value.op is owner else [], [shape])
-    token = None if done is None else places.add_result(owner, [each._replace(value=done) for each in effects])
     return _finish(builder, node, owner, whole, values, token)
 
 
 def _while(builder: Builder, node: Node, inputs: list[Source], after: Source) -> bool:
     places, whole = builder.places, joint([*inputs, after])
     region = places.region_for(builder.region, whole.guard, [*inputs, after])
-    condition, body = _Function(builder, node, "cond"), _Function(builder, node, "body")
+    condition, body = (_Function(builder, node, _named(node, each).name) for each in ("cond", "body"))
     shapes = stated_shapes(node, "output_shapes")
     carried = [i for i, x in enumerate(inputs) if not is_stand_in(x) and not body.returns_unchanged(i)]
 
@@ -210,79 +246,8 @@ def _while(builder: Builder, node: Node, inputs: list[Source], after: Source) ->
     return _finish(builder, node, owner, whole, values, owner.outputs[-1] if effects.waits else None)
 
 
-def _nothing(builder: Builder, node: Node, inputs: list[Source], after: Source) -> bool:
-    return builder.alias(node, joint([*inputs, after]))
-
-
-def _wrap(builder: Builder, node: Node, inputs: list[Source], after: Source) -> bool:
-    return len(inputs) == 1 and builder.alias(node, joint([*inputs, after], Wrapped(inputs[0].value)))
-
-
-def _unwrap(builder: Builder, node: Node, inputs: list[Source], after: Source) -> bool:
-    held, taken = inputs[0].value, builder.places.taken
-    while isinstance(held, Choice) and held.predicate in taken:
-        held = held.if_true if taken[held.predicate] else held.if_false
-    whole = joint([*inputs, after])
-    if not isinstance(held, Wrapped):
-        return False
-    item = _zeros(held.item) if held.is_zeros else held.item
-    if held.is_zeros and isinstance(held.item, Tensor):
-        region = builder.places.region_for(builder.region, whole.guard, inputs)
-        like = builder.places.bring(held.item, region)
-        with builder.graph.inside(region):
-            item = zeros_like(like)
-    return builder.define(node, [whole._replace(value=item)], whole)
-
-
-def _zeros(held: Held) -> Held:
-    if isinstance(held, Choice):
-        return Choice(held.predicate, _zeros(held.if_true), _zeros(held.if_false))
-    return Wrapped(held.item, is_zeros=True) if isinstance(held, Wrapped) else None
-
-
-def _on_variants(builder: Builder, node: Node, inputs: list[Source], after: Source) -> bool:
-    """`ZerosLike` and `AddN` also take lists and optionals, in stored gradients."""
-    if node.attrs.get("T") is not dtypes.variant:
-        return False
-    if not all(isinstance(each.value, Tensor) for each in inputs):
-        return node.type == "ZerosLike" and builder.alias(node, joint([*inputs, after], _zeros(inputs[0].value)))
-    if len(inputs) != (node.attrs["N"] if node.type == "AddN" else 1):
-        return False
-    attrs: dict[str, Any] = {name: node.attrs[name] for name in ("T", "N") if name in node.attrs}
-    recipe = Recipe(node.type, [dtypes.variant], attrs, lambda op: [TensorShape(())])
-    return bool(builder.add_op(node, inputs, after, lambda _: recipe))
-
-
-def _empty_list(builder: Builder, node: Node, inputs: list[Source], after: Source) -> bool:
-    return builder.alias(node, joint([*inputs, after], Pile())._replace(waits=()))
-
-
-def _push_back(builder: Builder, node: Node, inputs: list[Source], after: Source) -> bool:
-    pile, loops = inputs[0].value, builder.places.loops
-    if not isinstance(pile, Pile) or pile.item is not None or not loops:
-        return False
-    pushed = Pile(builder.places.pushed(inputs[1].value), (loops[-1].body,))
-    return builder.alias(node, Source(pushed, joint([*inputs, after]).guard))
-
-
-def _pop_back(builder: Builder, node: Node, inputs: list[Source], after: Source) -> bool:
-    pile, loops = inputs[0].value, builder.places.loops
-    if not isinstance(pile, Pile) or pile.item is None or not loops:
-        return False
-    builder.places.mirror(loops[-1], pile.bodies[-1])
-    guard = joint([*inputs, after]).guard
-    return builder.define(node, [Source(None, guard), Source(pile.item, guard)], Source(None, guard))
-
-
 RULES: dict[str, Rule] = {
     **dict.fromkeys(["PartitionedCall", "StatefulPartitionedCall"], call),
-    **dict.fromkeys(["If", "StatelessIf"], _if),
+    **dict.fromkeys(["If", "StatelessIf", "Case", "StatelessCase"], _branching),
     **dict.fromkeys(["While", "StatelessWhile"], _while),
-    **dict.fromkeys(["OptionalNone", "FakeParam"], _nothing),
-    **dict.fromkeys(["ZerosLike", "AddN"], _on_variants),
-    "OptionalFromValue": _wrap,
-    "OptionalGetValue": _unwrap,
-    "EmptyTensorList": _empty_list,
-    "TensorListPushBack": _push_back,
-    "TensorListPopBack": _pop_back,
 }

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import importlib
 import pkgutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,10 +28,8 @@ _NEUTRAL = {
     "exponential_avg_factor": 1.0,
     "index_type": dtypes.int32,
     "multiply_linear_by_lr": False,
-    "resize_if_index_out_of_bounds": False,
     "shape_type": dtypes.int32,
 }
-_STRUCTURAL = ("Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond")
 _OUTPUT_COUNTS = ("N", "num", "num_split", "num_partitions")
 
 
@@ -45,19 +42,14 @@ class Recipe(NamedTuple):
     infer_shapes: InferShapes | None = None
 
 
-@functools.cache
-def _load_all_ops() -> None:
+def load_ops(types: Iterable[str]) -> None:
+    """Some families of ops load only with their part of the API, which a program that imports a file need not use."""
+    if all(each in OPS for each in types):
+        return
     for package in (ops, formats):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             if package is ops or module.name.endswith("_ops"):
                 importlib.import_module(module.name)
-
-
-def is_declared(op_type: str) -> bool:
-    """Some families of ops load only with their part of the API, which a program that imports a file need not use."""
-    if op_type not in OPS and op_type.removeprefix("Ref") not in _STRUCTURAL:
-        _load_all_ops()
-    return op_type in OPS
 
 
 def _own_attributes(node: Node) -> dict[str, Any]:
@@ -81,7 +73,7 @@ def _input_specs(signature: Signature, node: Node) -> list[tuple[Input, Any]]:
 
 def expected_dtypes(node: Node) -> list[Any]:
     """What a node says of the dtypes of its inputs. None for one that it says nothing of."""
-    if is_declared(node.type):
+    if node.type in OPS:
         with contextlib.suppress(ValueError, TypeError):
             return [dtype for _, dtype in _input_specs(OPS[node.type].signature, node)]
     first = node.attrs.get("T") if node.type in ("Switch", "Enter", "Merge") else None
@@ -91,7 +83,8 @@ def expected_dtypes(node: Node) -> list[Any]:
 def _checked_attributes(signature: Signature, node: Node, inputs: Sequence[Tensor]) -> dict[str, Any]:
     given = _own_attributes(node)
     for name, (annotation, _) in signature.attributes.items():
-        if annotation == "Any":  # A Python object, such as the function of a `py_func`, never comes from a file.
+        # A Python object, such as the function of a `py_func`, never comes from a file.
+        if annotation == "Any" and not isinstance(given.get(name), np.ndarray):
             given.pop(name, None)
         if name not in given and name not in signature.defaults:
             raise ValueError(f"NodeDef missing attr '{name}'")
@@ -112,11 +105,14 @@ def _checked_attributes(signature: Signature, node: Node, inputs: Sequence[Tenso
     return attrs
 
 
-def _is_neutral(name: str, value: Any) -> bool:
-    return name in _NEUTRAL and type(value) is type(_NEUTRAL[name]) and value == _NEUTRAL[name]
+def _is_neutral(name: str, value: Any, op_def: Any) -> bool:
+    """At its default, an attribute that was added to a type leaves it as it was."""
+    defaults = [read_attribute(x.default_value) for x in op_def.attr if x.name == name] if op_def else []
+    neutral = _NEUTRAL.get(name, next(iter(defaults), None))
+    return type(value) is type(neutral) and not isinstance(value, np.ndarray) and value == neutral
 
 
-def _obstacles(signature: Signature, node: Node) -> Iterator[str]:
+def _obstacles(signature: Signature, node: Node, op_def: Any) -> Iterator[str]:
     """The attributes whose values the declared op cannot honour."""
     types = {spec.type.name: spec.type for spec in signature.inputs if not isinstance(spec.type, DType)}
     for name, value in _own_attributes(node).items():
@@ -125,20 +121,22 @@ def _obstacles(signature: Signature, node: Node) -> Iterator[str]:
             yield name
         elif isinstance(kind, TypeAttr) and isinstance(value, DType) and value not in kind.allowed:
             yield f"{name}={value.name}"
-        elif kind is None and name not in (*signature.attributes, *_HINTS, "N") and not _is_neutral(name, value):
+        elif (
+            kind is None and name not in (*signature.attributes, *_HINTS, "N") and not _is_neutral(name, value, op_def)
+        ):
             yield name
 
 
-def declared(node: Node, inputs: Sequence[Tensor]) -> Recipe | str:
+def declared(node: Node, inputs: Sequence[Tensor], op_def: Any = None) -> Recipe | str:
     """How to make the node's op. If minigraph cannot run it, the type to give it, which says why not."""
     if UNEXPORTED_MARK in node.attrs:
         return f"{node.attrs[UNEXPORTED_MARK]}(which a graph file cannot hold)"
-    if not is_declared(node.type) or node.type.startswith("_"):
+    if node.type not in OPS or node.type.startswith("_"):
         # The ops that own regions, and private ones, trust their attributes, so no file may spell them.
         is_ours = node.type.startswith("_") or node.type in ("If", "While")
         return f"{node.type}(in this form)" if is_ours else node.type
     definition = OPS[node.type]
-    if obstacles := list(_obstacles(definition.signature, node)):
+    if obstacles := list(_obstacles(definition.signature, node, op_def)):
         return f"{node.type}(with {', '.join(obstacles)})"
     attrs = _checked_attributes(definition.signature, node, inputs)
     if any(attrs.get(name, 0) > MAX_OUTPUTS for name in _OUTPUT_COUNTS):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from minigraph.formats.graphs.raising.operations import is_declared
 from minigraph.ops.core import OPS
 
 _BATCH_NORM = "y batch_mean batch_variance reserve_space_1 reserve_space_2 reserve_space_3"
@@ -38,6 +37,6 @@ def position_of(op_type: str, output: str, op_def: Any) -> int:
     names = _NAMES[op_type].split() if op_type in _NAMES else [x.name for x in op_def.output_arg] if op_def else []
     if output in names:
         return names.index(output)
-    if names or (is_declared(op_type) and OPS[op_type].has_several_outputs):
+    if names or (op_type in OPS and OPS[op_type].has_several_outputs):
         raise ValueError(f"Cannot tell which output of {op_type} is named '{output}'.")
     return 0

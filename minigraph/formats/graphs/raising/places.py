@@ -8,7 +8,7 @@ graph free of cycles, and gives a stored gradient its own `If`.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -54,7 +54,8 @@ class Wrapped:
 class Choice:
     """What the branches of an `If` leave for its gradient in one output. The two need have nothing in common."""
 
-    predicate: Tensor
+    question: Hashable
+    """Is the same for the `If` and its gradient."""
     if_true: Held
     if_false: Held
 
@@ -93,8 +94,8 @@ class Places:
         self.root = graph.current_region
         self.loops: list[Loop] = []
         """Those being built, outermost first."""
-        self.taken: dict[Tensor, bool] = {}
-        """The predicates of the functional `If`s whose branches are being built."""
+        self.taken: dict[Hashable, bool] = {}
+        """What is decided around the function or loop being built: predicates, and the questions of `Choice`s."""
         self._owners: dict[Region, Operation] = {}
         self._open: dict[tuple[Region | None, Tensor], Operation] = {}
         self._keys: dict[Operation, tuple[Region | None, Tensor]] = {}

@@ -24,13 +24,26 @@ def _switch(builder: Builder, node: Node, inputs: list[Source], after: Source) -
     data, predicate = inputs
     whole = joint([data, predicate, after], data.value)
     flag = as_predicate(tensor_of(predicate), "The predicate")
-    sides = [whole._replace(guard=tuple(dict.fromkeys([*whole.guard, (flag, side)]))) for side in (False, True)]
-    return builder.define(node, sides, whole)
+
+    def side(is_true: bool) -> Source:
+        is_certain = (flag, is_true) in whole.guard or builder.places.taken.get(flag) is is_true
+        return whole if is_certain else whole._replace(guard=(*whole.guard, (flag, is_true)))
+
+    return builder.define(node, [side(False), side(True)], whole)
+
+
+def _is_possible(builder: Builder, source: Source) -> bool:
+    """False on the far side of a `Switch` whose predicate an outer branch has decided."""
+    decided = dict(builder.places.taken)
+    return all(decided.setdefault(flag, is_true) is is_true for flag, is_true in source.guard)
 
 
 def _merge(builder: Builder, node: Node, inputs: list[Source], after: Source) -> bool:
-    if len(inputs) == 1:
-        return bool(builder.add_identity(node, inputs[0], after))
+    possible = [each for each in inputs if _is_possible(builder, each)]
+    if len(possible) == 1:
+        if not isinstance(possible[0].value, Tensor):
+            return builder.alias(node, possible[0])
+        return bool(builder.add_identity(node, possible[0], after))
     differences = set(inputs[0].guard) ^ set(inputs[1].guard)
     if len(inputs) != 2 or len(differences) != 2 or len({flag for flag, _ in differences}) != 1:
         return False
@@ -156,6 +169,7 @@ def build_loop(builder: Builder, frame: Frame) -> None:
         return places.settled(whole, part)
 
     tested: list[Node | Frame] = [test]
+    outer, places.taken = places.taken, {**places.taken, **dict(guard)}
     with builder.graph.inside(region):
         loop = Loop()
         for merge in following:
@@ -170,7 +184,9 @@ def build_loop(builder: Builder, frame: Frame) -> None:
         for variable, node in zip(loop.body.parameters[1:], following.values()):
             set_next(loop, variable, result(node, loop.body))
         places.loops.pop()
-        finals = dict(zip((merge.name for merge in following), places.adopt(loop.finish()).outputs[1:]))
+        owner = places.adopt(loop.finish(test.attrs.get("_back_prop") is not False))
+    places.taken = outer
+    finals = dict(zip((merge.name for merge in following), owner.outputs[1:]))
     for node in frame.nodes("Exit"):
         switch = frames.nodes[node.inputs[0].op]
         if kind_of(switch) != "Switch" or switch.inputs[0].op not in finals or node.inputs[0].position:
