@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import minigraph as tf
+from fences import fenced_pipeline
 from minigraph.passes import ProgramPass, default_pipeline, reference_pipeline
 from random_graphs import RandomGraph
 
@@ -61,6 +62,12 @@ def test_the_bits_do_not_depend_on_the_number_of_threads(seed):
     graph = RandomGraph(tf, 2 * 10**6 + seed, "float32")
     for one, many in zip(*(results(graph, default_pipeline(), runs=2, threads=count) for count in (1, 3))):
         assert one.tobytes() == many.tobytes()
+
+
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 3])
+def test_nothing_is_read_or_written_out_of_bounds(seed, monkeypatch):
+    graph = RandomGraph(tf, 3 * 10**6 + seed, dtype_for(seed))
+    assert_same(results(graph, fenced_pipeline(monkeypatch, seed % 3 > 0)), results(graph, reference_pipeline()))
 
 
 @pytest.mark.tensorflow

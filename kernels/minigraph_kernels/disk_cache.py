@@ -9,10 +9,12 @@ from __future__ import annotations
 import hashlib
 import os
 import tempfile
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import minigraph_kernels
 from minigraph_kernels.cpu.target import Target
 
 MAX_BYTES = 1 << 30
@@ -55,15 +57,24 @@ def store(key: str, payload: bytes) -> None:
             raise
 
 
+def _sources(folder: str | Path) -> Iterator[tuple[str, int, int, int]]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.endswith(".py") and entry.is_file():
+                status = entry.stat()
+                yield entry.path, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            elif entry.name != "__pycache__" and entry.is_dir():
+                yield from _sources(entry.path)
+
+
 @cache
 def source_digest(package_dir: str | Path) -> str:
-    """A hash of the names and contents of the Python files under a folder, as they were at the first call."""
-    digest = hashlib.sha256()
-    for path in sorted(Path(package_dir).rglob("*.py")):
-        with suppress(OSError):  # An editor's lock file can be a link to nowhere.
-            content = path.read_bytes()
-            digest.update(b"%b\0%d\0%b" % (bytes(path.relative_to(package_dir)), len(content), content))
-    return digest.hexdigest()
+    """Changes whenever a Python file under a folder does: no write can leave a file's change time as it was."""
+    files = sorted(_sources(package_dir))
+    # Files that changed under a running process, or that cannot be listed, say nothing about the code that it runs.
+    if not files or any(changed > minigraph_kernels.IMPORTED_AT for *_, changed in files):
+        return os.urandom(16).hex()
+    return hashlib.sha256(repr(files).encode(errors="backslashreplace")).hexdigest()
 
 
 @cache

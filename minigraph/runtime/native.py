@@ -18,6 +18,7 @@ from minigraph.runtime.host import Host, unboxed
 from minigraph.runtime.steps import Quick, Step, fetched
 from minigraph.runtime.storage import Claim, Storage
 from minigraph_kernels.cpu import pool
+from minigraph_kernels.cpu.abi import StepCode
 from minigraph_kernels.cpu.executable import Executable, Passed, Workspace
 
 
@@ -33,13 +34,11 @@ class Workspaces:
         self.quick = Workspace(self._busy)
         self.free: list[Workspace] = []
 
-    def take(self, cell_count: int) -> Workspace:
+    def take(self) -> Workspace:
         try:
-            workspace = self.free.pop()
+            return self.free.pop()
         except IndexError:
-            workspace = Workspace()
-        workspace.prepare(cell_count, self.threads)
-        return workspace
+            return Workspace()
 
 
 def _fail(failures: Sequence[Failure], record: bytes) -> NoReturn:
@@ -50,11 +49,12 @@ def _fail(failures: Sequence[Failure], record: bytes) -> NoReturn:
 
 class NativeStep(Step):
     def __init__(
-        self, graph: StepGraph, storage: Storage, workspaces: Workspaces, interface: StepInterface, code: bytes
+        self, graph: StepGraph, storage: Storage, workspaces: Workspaces, interface: StepInterface, code: StepCode
     ) -> None:
         super().__init__(graph, storage, interface.inputs, interface.outputs, interface.guards)
         self.interface, self._workspaces = interface, workspaces
         self._executable = Executable(code)
+        self._threads = workspaces.threads if code.may_fork else 1
         inputs = dict(zip(self.inputs, interface.input_types))
         self._passed = {port: type for port, type in inputs.items() if is_passed(port, type)}
         outputs = zip(self.outputs, interface.output_types)
@@ -82,7 +82,7 @@ class NativeStep(Step):
     def quick(self, feed_names: Sequence[str], layout: Sequence[int | None]) -> Quick | None:
         if not self._is_plain or any(port.kind != "feed" for port in self._passed):
             return None
-        self._workspaces.quick.prepare(self.interface.cell_count, self._workspaces.threads)
+        self._workspaces.quick.prepare(self.interface.cell_count, self._threads)
         positions = {Port("feed", name): position for position, name in enumerate(feed_names)}
         return self._bind(positions, layout)
 
@@ -92,8 +92,9 @@ class NativeStep(Step):
             positions = {port: position for position, port in enumerate(self._passed)}
             function = self.storage.bindings[self] = self._bind(positions, range(len(self._returned)))
         arguments = [self._array(port, feeds) for port in self._passed]
-        workspace = self._workspaces.take(self.interface.cell_count)
+        workspace = self._workspaces.take()
         try:
+            workspace.prepare(self.interface.cell_count, self._threads)
             if self._is_plain:
                 return _call(function, workspace, arguments)
             handles = Handles(self.interface.strings)

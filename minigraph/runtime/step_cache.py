@@ -19,12 +19,13 @@ from minigraph.ops.core.declaration import HostOpDef
 from minigraph.passes import GraphOp, Pipeline, StepGraph, StepSignature
 from minigraph.passes.emit import StepInterface
 from minigraph_kernels import disk_cache
+from minigraph_kernels.cpu.abi import StepCode
 from minigraph_kernels.cpu.target import host_target
 
 
 class CompiledStep(NamedTuple):
     interface: StepInterface
-    code: bytes
+    code: StepCode
 
 
 class _UncacheableError(Exception):

@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+import minigraph_kernels
 from kernels.scalar_harness import NEOVERSE, SKYLAKE
 from minigraph_kernels import disk_cache
 
@@ -85,13 +86,16 @@ def test_without_the_variable_the_cache_is_under_home(tmp_path, monkeypatch):
     assert len(files(tmp_path / "home")) == 1
 
 
-def test_keys_follow_the_source_and_the_target(tmp_path):
-    def digest(folder, name, text):
-        (tmp_path / folder / "inner").mkdir(parents=True)
-        (tmp_path / folder / "inner" / name).write_text(text)
-        (tmp_path / folder / "notes.txt").write_text(folder)
-        return disk_cache.source_digest(tmp_path / folder)
-
-    assert digest("a", "x.py", "1") == digest("b", "x.py", "1")
-    assert len({digest("c", "x.py", "1"), digest("d", "x.py", "2"), digest("e", "y.py", "1")}) == 3
+def test_keys_follow_the_source_and_the_processor(tmp_path, monkeypatch):
+    digest, source = disk_cache.source_digest.__wrapped__, tmp_path / "inner" / "code.py"
+    source.parent.mkdir()
+    source.write_text("x = 1")
+    assert digest(tmp_path) != digest(tmp_path), "a process that began before the change must share nothing"
+    monkeypatch.setattr(minigraph_kernels, "IMPORTED_AT", 2**70)
+    before, status = digest(tmp_path), source.stat()
+    assert digest(tmp_path) == before
+    while source.stat().st_ctime_ns == status.st_ctime_ns:
+        source.write_text("x = 2")
+    os.utime(source, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert digest(tmp_path) != before
     assert disk_cache.toolchain_key(SKYLAKE) != disk_cache.toolchain_key(NEOVERSE)

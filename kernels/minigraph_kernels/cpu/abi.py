@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 import enum
+from typing import NamedTuple
 
 ENTRY = "step"
 NEW_ARRAY, NEW_SCALAR = "numpy_new_array", "numpy_new_scalar"
 """NumPy's functions, which are imported by address."""
+
+
+class StepCode(NamedTuple):
+    image: bytes
+    may_fork: bool
+    """If not, running it needs no thread pool."""
 
 
 class WorkspaceWord(enum.IntEnum):

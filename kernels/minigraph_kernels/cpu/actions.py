@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from minigraph_kernels import sizes
 from minigraph_kernels.cpu.context import CYCLE, Effort, begin_kernel
+from minigraph_kernels.cpu.forwarding import Registers, carried_scalars, is_scalar_run
 from minigraph_kernels.cpu.frame import FAILURE, SUCCESS, Frame, FrameLayout, FrameWord
 from minigraph_kernels.cpu.gemm import emit_gemm
 from minigraph_kernels.cpu.gemm_packing import emit_pack
@@ -63,6 +64,7 @@ class ScheduleEmitter:
         self.support = Support(module, target)
         self.work: list[Size] = []
         """Of each action emitted so far, counting a loop's body once."""
+        self.may_fork = False
         self._kernels: dict[tuple[Kernel, int], tuple[str, Effort, list[str]]] = {}
 
     def function(self, actions: Sequence[Action]) -> str:
@@ -72,7 +74,7 @@ class ScheduleEmitter:
         f.ret(SUCCESS)
         return self.module.add("part", f)
 
-    def _sequence(self, frame: Frame, actions: Sequence[Action]) -> None:
+    def _sequence(self, frame: Frame, actions: Sequence[Action], registers: Registers | None = None) -> None:
         if len(actions) > _ACTIONS_PER_FUNCTION:
             length = max(_ACTIONS_PER_FUNCTION, -(-len(actions) // _ACTIONS_PER_FUNCTION))
             for start in range(0, len(actions), length):
@@ -88,7 +90,12 @@ class ScheduleEmitter:
         args = frame.f.stack("i64", 2 + max(words, default=0))
         for action in actions:
             self.work.append(_WORK_PER_ACTION)
+            if registers and is_scalar_run(action):
+                registers.run(action)
+                continue
             self._action(frame, action, args)
+            if registers:
+                registers.pass_over(action)
 
     @staticmethod
     def _propagate(f: Function, status: Reg) -> None:
@@ -161,6 +168,7 @@ class ScheduleEmitter:
         self.work.append(effort.work)
         self._fill(f, args, [*map(frame.address, run.buffers), *map(frame.symbol, symbols)])
         if effort.may_fork:
+            self.may_fork = True
             amounts = frame.size(effort.work), frame.size(effort.units), effort.grain
             f.call("void", self.support.launch, frame.pointer, Reg("ptr", 1, f"@{name}"), args, *amounts)
         else:
@@ -189,19 +197,16 @@ class ScheduleEmitter:
         self._fail_unless(frame, f.call("i1", self.support.reserve, *arguments), action.failure)
 
     def _repeat(self, frame: Frame, action: Repeat) -> None:
-        f = frame.f
-        test, body, after = f.new_block(), f.new_block(), f.new_block()
-        f.jump(test)
-        f.enter(test)
-        f.branch(self._flag(frame, action.flag), body, after)
-        f.enter(body)
-        first = len(self.work)
-        self._sequence(frame, action.body)
-        work = min(sum(map(sizes.estimate, self.work[first:]), _WORK_PER_ACTION), _WORK_BETWEEN_POLLS)
-        since_poll = i64(f.add(frame.get(FrameWord.WORK_SINCE_POLL, "i64"), max(work, _WORK_PER_ACTION)))
-        is_due = f.compare("sge", since_poll, _WORK_BETWEEN_POLLS)
-        frame.set(FrameWord.WORK_SINCE_POLL, f.select(is_due, 0, since_poll))
-        with f.when(is_due):
-            self._propagate(f, f.call("i64", self.support.poll_signals, frame.pointer))
-        f.jump(test)
-        f.enter(after)
+        f, registers = frame.f, Registers(frame, self.target)
+        is_short = len(action.body) <= _ACTIONS_PER_FUNCTION
+        carried = carried_scalars(action.body) if is_short else []
+        with f.repeat(lambda: self._flag(frame, action.flag), [*map(registers.load, carried)]) as values:
+            first, registers.known = len(self.work), dict(zip(carried, values))
+            self._sequence(frame, action.body, registers if is_short else None)
+            values[:] = [registers.known[scalar] for scalar in carried]
+            work = min(sum(map(sizes.estimate, self.work[first:]), _WORK_PER_ACTION), _WORK_BETWEEN_POLLS)
+            since_poll = i64(f.add(frame.get(FrameWord.WORK_SINCE_POLL, "i64"), max(work, _WORK_PER_ACTION)))
+            frame.set(FrameWord.WORK_SINCE_POLL, since_poll)
+            with f.when(f.compare("sge", since_poll, _WORK_BETWEEN_POLLS), is_rare=True):
+                frame.set(FrameWord.WORK_SINCE_POLL, 0)
+                self._propagate(f, f.call("i64", self.support.poll_signals, frame.pointer))

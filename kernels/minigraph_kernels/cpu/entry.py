@@ -28,17 +28,11 @@ _LONG_WORK = 1_500_000 * CYCLE
 """Beside a busy Python thread, getting the GIL back takes milliseconds, so shorter steps keep it."""
 
 
-def compile_step(schedule: Schedule, target: Target | None = None) -> bytes:
-    """The object code of a whole step, by default for this processor."""
-    target = target or host_target()
-    return jit.compile_object(emit_step(schedule, target), target)
-
-
-def emit_step(schedule: Schedule, target: Target) -> str:
-    """The LLVM module of a whole step."""
-    module = Module()
-    _Entry(module, target, schedule).emit()
-    return module.text()
+def compile_step(schedule: Schedule) -> abi.StepCode:
+    module, target = Module(), host_target()
+    entry = _Entry(module, target, schedule)
+    entry.emit()
+    return abi.StepCode(jit.compile_object(module.text(), target), entry.emitter.may_fork)
 
 
 class _Entry:

@@ -70,14 +70,14 @@ class Workspace:
         self.words[WorkspaceWord.BUSY] = self._busy.ctypes.data
         self.words[WorkspaceWord.IS_GUARDED] = busy is None
         self._tables = [np.zeros((0, 2), np.int64)]
-        self._threads = 0
+        self._threads = 1
         # All that the words point to lives as long as they do. At exit, a daemon thread may still be using it.
         weakref.finalize(self.words, _free_cells, self._tables, self._busy).atexit = False
 
     def prepare(self, cell_count: int, threads: int) -> None:
         pool.ensure_threads(threads)
-        if threads != self._threads:
-            self.words[WorkspaceWord.FORK] = pool.fork_address() if threads > 1 else 0
+        if threads > self._threads:
+            self.words[WorkspaceWord.FORK] = pool.fork_address()
             self.words[WorkspaceWord.THREADS] = self._threads = threads
         if len(self._tables[0]) <= cell_count:
             # Another thread's call may come between any two lines here, and must find the table as it left it.
@@ -103,8 +103,8 @@ class Passed(NamedTuple):
 
 
 class Executable:
-    def __init__(self, code: bytes) -> None:
-        self._library = jit.link([code], [abi.ENTRY], _numpy_functions())
+    def __init__(self, code: abi.StepCode) -> None:
+        self._library = jit.link([code.image], [abi.ENTRY], _numpy_functions())
         self._method = _MethodDef(b"step", self._library[abi.ENTRY], _METH_FASTCALL, None)
 
     def bind(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
@@ -281,13 +281,33 @@ class Function:
         return self.emit(model.scalar, model.lanes, f"phi {model.type} {edges}")
 
     @contextmanager
-    def when(self, condition: Reg) -> Iterator[None]:
+    def when(self, condition: Reg, is_rare: bool = False) -> Iterator[None]:
         body, after = self.new_block(), self.new_block()
         self.branch(condition, body, after)
+        self._lines[-1] += ', !prof !{!"branch_weights", i32 1, i32 100000}' if is_rare else ""
         self.enter(body)
         yield
         self.jump(after)
         self.enter(after)
+
+    @contextmanager
+    def repeat(self, condition: Callable[[], Reg], carried: Sequence[Reg]) -> Iterator[list[Reg]]:
+        """Runs the body while the condition holds. It gets this iteration's values, and replaces them."""
+        before, test, body, after = self.block, self.new_block(), self.new_block(), self.new_block()
+        self.jump(test)
+        self.enter(test)
+        first_phi = len(self._lines)
+        values = [self.emit(value.scalar, value.lanes, "") for value in carried]
+        self.branch(condition(), body, after)
+        self.enter(body)
+        yield values
+        self._complete_phis(first_phi, zip(carried, values), before)
+        self.jump(test)
+        self.enter(after)
+
+    def _complete_phis(self, first_line: int, values: Iterable[tuple[Reg, Reg]], before: str) -> None:
+        for line, (old, new) in enumerate(values, first_line):
+            self._lines[line] += f"phi {old.type} [{old.text}, %{before}], [{new.text}, %{self.block}]"
 
     @contextmanager
     def loop(self, start: Index, stop: Index, step: Index = 1, carried: Sequence[Reg] = ()) -> Iterator[Loop]:
@@ -307,8 +327,7 @@ class Function:
         following = self.binary("add nsw", phis[0], step)
         latch = self.block
         self.branch(self.compare("slt", following, stop), body, after)
-        for line, (old, new) in enumerate(zip(initial, [following, *state.carried]), first_phi):
-            self._lines[line] += f"phi {old.type} [{old.text}, %{before}], [{new.text}, %{latch}]"
+        self._complete_phis(first_phi, zip(initial, [following, *state.carried]), before)
         self.enter(after)
         state.carried = [self.phi((old, before), (new, latch)) for old, new in zip(carried, state.carried)]
 

@@ -1,0 +1,98 @@
+"""Products, convolutions and loops, at sizes that reach every blocking, on other processors too, between fences."""
+
+import dataclasses
+import os
+
+import numpy as np
+import pytest
+
+import minigraph as tf
+from fences import fenced_pipeline
+from minigraph.passes import Emit
+from minigraph_kernels.cpu import entry
+from minigraph_kernels.cpu.target import Target, host_target
+
+HOST = host_target()
+RUNNABLE = [HOST, *(dataclasses.replace(HOST, vector_bytes=width, vector_registers=32) for width in (16, 64))]
+RUNNABLE += [Target.of(HOST.triple, "x86-64")] * HOST.is_x86
+SEEDS = range(*map(int, os.environ.get("MINIGRAPH_SEEDS", "0:16").split(":")))
+
+
+def product(random, feed):
+    rows, depth, columns = random.permutation(
+        [random.choice([1, 2, 7, 13, 50]), *random.choice([3, 20, 99, 530, 701], 2)]
+    )
+    batch, flips = [[], [], [3]][random.integers(3)], random.random(2) < 0.4
+    left, right = (
+        feed(*batch, *pair[:: -1 if flip else 1]) for pair, flip in zip([(rows, depth), (depth, columns)], flips)
+    )
+    y = tf.matmul(left, right, *map(bool, flips)) / depth**0.5
+    return [tf.tanh(y + feed(columns)) if random.random() < 0.5 else y]
+
+
+def convolution(random, feed):
+    inputs, outputs, taps, stride = *random.choice([1, 3, 18, 32, 110], 2), random.choice([1, 3]), random.choice([1, 2])
+    x, w = feed(random.choice([1, 5]), 9, 12, inputs), feed(taps, taps, inputs, outputs)
+    y = tf.nn.conv2d(x, w, [1, int(stride), int(stride), 1], "SAME")
+    return [y, *tf.gradients(tf.reduce_sum(tf.sin(y / 30)), [x, w])]
+
+
+def recurrence(random, feed):
+    rows, width = random.choice([2, 5, 21]), random.choice([7, 100, 150])
+    x, w = feed(rows, width), feed(width, width)
+    _, y = tf.while_loop(lambda i, _: i < 3, lambda i, h: (i + 1, tf.tanh(tf.matmul(h, w) / width)), (0, x))
+    return [y, *tf.gradients(y, [x, w])]
+
+
+def loops(random, feed):
+    x = feed(*random.permutation([random.choice([1, 3, 8]), random.choice([5, 37, 64]), random.choice([130, 1001])]))
+    turned = tf.transpose(x, random.permutation(3))
+    return [turned * 2, tf.nn.softmax(turned), *tf.nn.moments(x, [int(random.integers(3))]), tf.reduce_sum(x * x)]
+
+
+def build(make, seed):
+    """The fetches, and feeds for two runs, between which some sizes change."""
+    random = np.random.default_rng([seed, len(make.__name__)])
+    dtype, changes, runs = ["float32", "float32", "float64"][seed % 3], {}, [{}, {}]
+
+    def feed(*shape):
+        for size in shape:
+            changes.setdefault(size, random.choice([0, 0, 5]) * (size > 3))
+        x = tf.placeholder(dtype, [None if changes[size] else size for size in shape])
+        for run, feeds in enumerate(runs):
+            feeds[x] = random.normal(size=[size + run * changes[size] for size in shape])
+        return x
+
+    return make(random, feed), runs[: 1 + any(changes.values())]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("make", [product, convolution, recurrence, loops])
+def test_kernels_agree_with_numpy_and_stay_in_bounds(make, seed, monkeypatch):
+    monkeypatch.setattr(entry, "host_target", lambda: RUNNABLE[seed % len(RUNNABLE)])
+    fetches, runs = build(make, seed)
+    reference = tf.Session(passes=tf.passes.reference_pipeline())
+    config = tf.ConfigProto(intra_op_parallelism_threads=3)
+    with tf.Session(passes=fenced_pipeline(monkeypatch, seed % 5 > 0), config=config) as session:
+        for feeds in runs:
+            for found, wanted in zip(session.run(fetches, feeds), reference.run(fetches, feeds)):
+                tolerance = {"float32": 2e-5, "float64": 1e-13}[wanted.dtype.name] * (1 + np.abs(wanted).max())
+                np.testing.assert_allclose(found, wanted, 0, tolerance)
+
+
+@pytest.mark.parametrize(
+    ("target", "machine"),
+    [
+        (Target.of("x86_64-unknown-linux-gnu", "skylake-avx512", "+avx512f,+avx2,+fma,+f16c"), 62),
+        (Target.of("aarch64-unknown-linux-gnu", "neoverse-n1", "+neon"), 183),
+    ],
+)
+def test_whole_steps_compile_for_avx512_and_neon(target, machine, monkeypatch):
+    monkeypatch.setattr(entry, "host_target", lambda: target)
+    fetches, feeds = [tf.random_normal([99]), tf.argsort(tf.random_uniform([9, 9]))], {}
+    for make in (product, convolution, recurrence, loops):
+        more, runs = build(make, 0)
+        fetches, feeds = fetches + more, feeds | runs[0]
+    schedule, _ = Emit()(tf.ir.parse(tf.Session().explain(fetches, feeds).programs["plan-memory"]))
+    image = entry.compile_step(schedule).image
+    assert (image[:4], image[18]) == (b"\x7fELF", machine)
