@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from minigraph.formats.graphs.freezing import VARIABLE_TYPES as _VARIABLE_TYPES
 from minigraph.formats.graphs.freezing import convert_variables_to_constants, extract_sub_graph, remove_training_nodes
 from minigraph.formats.graphs.importing import import_graph_def
 from minigraph.framework import Graph, Operation, TensorShape, dtypes
+from minigraph.ops.state.storage import REF_VARIABLE_TYPES
 
 __all__ = [
     "convert_variables_to_constants",
@@ -29,7 +29,7 @@ _UPDATES = ("Assign", "AssignAdd", "AssignSub", "CountUpTo", "ScatterAdd", "Scat
 def must_run_on_cpu(node: Any, pin_variables_on_cpu: bool = False) -> bool:
     """Whether a device function must leave this op, or `NodeDef`, on the CPU."""
     node = node.node_def if isinstance(node, Operation) else node
-    if pin_variables_on_cpu and node.op in (*_VARIABLE_TYPES, *_UPDATES):
+    if pin_variables_on_cpu and node.op in (*REF_VARIABLE_TYPES, *_UPDATES):
         return True
     attribute, types = _CPU_TYPES.get(node.op, ("", ()))
     return attribute in node.attr and node.attr[attribute].type in [each.as_datatype_enum for each in types]

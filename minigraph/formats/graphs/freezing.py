@@ -17,7 +17,7 @@ from minigraph.ops.core import OPS
 from minigraph.ops.state.storage import REF_VARIABLE_TYPES
 from minigraph.passes.graph import Output
 
-VARIABLE_TYPES = (*REF_VARIABLE_TYPES, "VarHandleOp")
+_VARIABLE_TYPES = (*REF_VARIABLE_TYPES, "VarHandleOp")
 _PASSING = ("Identity", "RefIdentity", "Switch", "RefSwitch", "Enter", "RefEnter")
 _RESOURCE_READS = {"ReadVariableOp": "Identity", "ResourceGatherNd": "GatherNd", "VariableShape": "Shape"}
 
@@ -97,7 +97,7 @@ def convert_variables_to_constants(
     variables = {
         node.name: node
         for node in graph_def.node
-        if node.op in VARIABLE_TYPES
+        if node.op in _VARIABLE_TYPES
         and (variable_names_whitelist is None or node.name in variable_names_whitelist)
         and node.name not in (variable_names_blacklist or ())
     }

@@ -276,6 +276,7 @@ def test_other_graph_utilities():
     ops = [tf.constant(1).op, tf.constant(1.0).op, tf.Variable(1.0).op]
     assert [util.must_run_on_cpu(op) for op in ops] == [True, False, False]
     assert util.must_run_on_cpu(ops[2].node_def, pin_variables_on_cpu=True)
+    assert not util.must_run_on_cpu(tf.Variable(1.0, use_resource=True).op, pin_variables_on_cpu=True)
 
 
 @pytest.mark.parametrize("as_text", [False, True])
