@@ -266,11 +266,32 @@ class Argsort:
     length: Size
 
 
-Kernel: TypeAlias = Loop | Gemm | Pack | Philox | Argsort
+@dataclass(frozen=True, slots=True)
+class Together:
+    """Runs a kernel on `count` sets of buffers at once. The operands of all the sets come before all their results."""
+
+    count: int
+    operands: int
+    results: int
+    kernel: Kernel
+
+    def buffers(self, copy: int) -> list[int]:
+        """Those of one set, in the kernel's order."""
+        operands, results = copy * self.operands, self.count * self.operands + copy * self.results
+        return [*range(operands, operands + self.operands), *range(results, results + self.results)]
+
+    def may_overwrite(self, operand: int, result: int) -> bool:
+        own = self.buffers(operand // self.operands)
+        return result in own and may_overwrite(self.kernel, own.index(operand), own.index(result))
+
+
+Kernel: TypeAlias = Together | Loop | Gemm | Pack | Philox | Argsort
 
 
 def arithmetic(kernel: Kernel) -> Size:
     """How many floating-point operations it does, counting each function as one."""
+    if isinstance(kernel, Together):
+        return kernel.count * arithmetic(kernel.kernel)
     if isinstance(kernel, Gemm):
         return 2 * kernel.product_size * sizes.product(kernel.depth)
     if not isinstance(kernel, Loop):
@@ -282,4 +303,4 @@ def arithmetic(kernel: Kernel) -> Size:
 
 def may_overwrite(kernel: Kernel, operand: int, result: int) -> bool:
     """Whether two buffers of one element size may be the same memory: each element is read before it is written."""
-    return isinstance(kernel, Loop | Gemm) and kernel.may_overwrite(operand, result)
+    return isinstance(kernel, Together | Loop | Gemm) and kernel.may_overwrite(operand, result)

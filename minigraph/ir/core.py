@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
@@ -269,6 +269,8 @@ class Program:
     outputs: tuple[Port, ...]
     guards: tuple[Guard, ...] = ()
     name: str = "step"
+    devices: Mapping[str, int] = dataclasses.field(default_factory=dict)
+    """The number of the device of each user's op that is not on the first. It is only a hint, and is not printed."""
 
     def updated_parameters(self) -> dict[int, int]:
         """For each result that is a variable's new value, the position of the parameter that is its old one."""

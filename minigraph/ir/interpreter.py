@@ -26,6 +26,7 @@ from minigraph_kernels.descriptions import (
     Pack,
     Philox,
     Position,
+    Together,
 )
 from minigraph_kernels.elements import Element
 
@@ -37,9 +38,16 @@ def run_kernel(
     results = [np.zeros(cast(int, type.size), type.element.numpy) for type in types]
     for result, operand in bases:
         results[result][: operands[operand].size] = operands[operand].ravel()
-    buffers = [*(operand.ravel() for operand in operands), *results]
+    _run(kernel, [*(operand.ravel() for operand in operands), *results])
+    return [result.reshape(cast(Any, type.shape)) for result, type in zip(results, types)]
+
+
+def _run(kernel: Kernel, buffers: list[Array]) -> None:
     sized: Any = kernel
     match kernel:
+        case Together():
+            for copy in range(kernel.count):
+                _run(kernel.kernel, [buffers[number] for number in kernel.buffers(copy)])
         case Loop():
             _run_loop(kernel, buffers)
         case Gemm():
@@ -52,7 +60,6 @@ def run_kernel(
             buffers[1][:] = philox.blocks(buffers[0], sized.blocks, kernel.stride).ravel()
         case Argsort():
             buffers[1][:] = np.argsort(buffers[0].reshape(sized.rows, sized.length), kind="stable").ravel()
-    return [result.reshape(cast(Any, type.shape)) for result, type in zip(results, types)]
 
 
 def _addresses(at: Affine, coordinates: Sequence[Array], shape: Sequence[int]) -> Array:

@@ -28,6 +28,7 @@ from minigraph_kernels.descriptions import (
     Philox,
     Position,
     Store,
+    Together,
 )
 from minigraph_kernels.schedule import Place
 from minigraph_kernels.sizes import Size
@@ -188,7 +189,9 @@ class _KernelParser:
         self.tokens = tokens
 
     def kernel(self) -> Kernel:
-        kind = self.tokens.match("loop|gemm|pack|philox|argsort", "a kernel")
+        kind = self.tokens.match("together|loop|gemm|pack|philox|argsort", "a kernel")
+        if kind == "together":
+            return Together(self.tokens.integer(), self.tokens.integer(), self.tokens.integer(), self.kernel())
         if kind == "loop":
             return self._loop()
         if kind == "gemm":

@@ -23,6 +23,7 @@ from minigraph_kernels.descriptions import (
     Loop,
     Position,
     Store,
+    Together,
 )
 from minigraph_kernels.elements import Element
 from minigraph_kernels.sizes import Polynomial
@@ -87,6 +88,8 @@ def _indented(lines: Sequence[str] | Iterator[str]) -> list[str]:
 def kernel_heading(kernel: Kernel) -> str:
     parts = f" parts {kernel.parts}" if isinstance(kernel, Loop | Gemm) and kernel.parts > 1 else ""
     match kernel:
+        case Together(count, operands, results, inner):
+            return f"together {count} {operands} {results} {kernel_heading(inner)}"
         case Loop(shape, _, _, reduced, ordered):
             axes = (
                 f" {kind} {format_field(axes)}" for kind, axes in (("reduced", reduced), ("ordered", ordered)) if axes
@@ -102,6 +105,9 @@ def kernel_heading(kernel: Kernel) -> str:
 
 def _kernel_lines(kernel: Kernel) -> list[str]:
     match kernel:
+        case Together():
+            first, *rest = _kernel_lines(kernel.kernel)
+            return [kernel_heading(kernel) + " {" * first.endswith("{"), *rest]
         case Loop():
             body = [f"${number} = {_instruction(each)}" for number, each in enumerate(kernel.instructions)]
             body += map(_store, kernel.stores)

@@ -8,7 +8,7 @@ from minigraph.ir import primitives as p
 from minigraph.ir import scalars
 from minigraph.ir.core import Block, InvalidProgramError, Node, Program, Type, Value, expect
 from minigraph_kernels import sizes
-from minigraph_kernels.descriptions import Affine, Apply, Gemm, Load, Loop
+from minigraph_kernels.descriptions import Affine, Apply, Gemm, Kernel, Load, Loop, Pack, Together
 from minigraph_kernels.elements import Element
 from minigraph_kernels.sizes import Shape
 
@@ -74,11 +74,24 @@ def _verify_node(node: Node, values: set[Value], symbols: set[str]) -> None:
     values.update(node.results)
     if isinstance(node.primitive, p.Launch):
         buffers = [value.type for value in (*node.operands, *node.results)]
-        match node.primitive.kernel:
-            case Loop() as loop:
-                _verify_loop(loop, buffers, len(node.operands))
-            case Gemm() as gemm:
-                _verify_gemm(gemm, buffers, len(node.operands))
+        _verify_kernel(node.primitive.kernel, buffers, len(node.operands))
+
+
+def _verify_kernel(kernel: Kernel, buffers: Sequence[Type], operand_count: int) -> None:
+    match kernel:
+        case Together(count, operands, results):
+            fits = (count * operands, count * results) == (operand_count, len(buffers) - operand_count)
+            expect(fits and count > 0 and results > 0, "it needs a set of buffers for each copy")
+            for copy in range(count):
+                _verify_kernel(kernel.kernel, [buffers[number] for number in kernel.buffers(copy)], operands)
+        case Loop():
+            _verify_loop(kernel, buffers, operand_count)
+        case Gemm():
+            _verify_gemm(kernel, buffers, operand_count)
+        case Pack():
+            expect([each.element for each in buffers] == [kernel.element] * 2, "it takes one buffer and gives one")
+            expect(buffers[1].size == kernel.size, f"its result must have {kernel.size} elements")
+            _expect_access(buffers, 0, kernel.element, kernel.gemm.right.at, (*kernel.depth, kernel.columns))
 
 
 def _expect_access(buffers: Sequence[Type], number: int, element: Element, at: Affine, shape: Shape) -> None:

@@ -11,6 +11,7 @@ from minigraph.passes.lower import Lower, StepSignature
 from minigraph.passes.memory import PlanMemory
 from minigraph.passes.name import Name
 from minigraph.passes.order import Order
+from minigraph.passes.overlap import OverlapDevices
 from minigraph.passes.pipeline import Pipeline, default_pipeline, reference_pipeline
 from minigraph.passes.place import Place
 from minigraph.passes.prune import Prune
@@ -27,6 +28,7 @@ __all__ = [
     "Name",
     "Order",
     "Output",
+    "OverlapDevices",
     "PackOperands",
     "Pass",
     "Pipeline",

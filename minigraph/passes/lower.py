@@ -69,7 +69,9 @@ class Lower(Pass):
                 fail_when_reached(failure)
                 results = {}
         body = Block(tuple(state.parameters.values()), tuple(builder.nodes), tuple(results.values()))
-        return Program(body, tuple(state.parameters), tuple(results), tuple(builder.guards))
+        numbers = {device: number for number, device in enumerate(graph.devices) if number}
+        devices = {name: numbers[op.device] for op in graph.ops.values() if op.device in numbers for name in op.origin}
+        return Program(body, tuple(state.parameters), tuple(results), tuple(builder.guards), devices=devices)
 
 
 class _Walk:

@@ -14,6 +14,7 @@ from minigraph.passes.lower import Lower
 from minigraph.passes.memory import PlanMemory
 from minigraph.passes.name import Name
 from minigraph.passes.order import Order
+from minigraph.passes.overlap import OverlapDevices
 from minigraph.passes.place import Place
 from minigraph.passes.prune import Prune
 from minigraph.passes.simplify import Simplify
@@ -30,6 +31,7 @@ _DEFAULT = (
     Hoist(),
     Fuse(),
     PackOperands(),
+    OverlapDevices(),
     PlanMemory(),
     Emit(),
 )

@@ -66,7 +66,18 @@ def _describe(op: GraphOp) -> tuple[Any, ...]:
     elif isinstance(definition, HostOpDef) and not definition.has_result_types:
         # Its body reads the attributes from the graph on each run, and lowering never does.
         attrs = {"state": definition.state and definition.state(op.name, attrs).key}
-    return op.name, op.type, op.inputs, op.control, _plain(attrs), _plain(op.outputs), op.origin, op.region, op.regions
+    return (
+        op.name,
+        op.type,
+        op.inputs,
+        op.control,
+        _plain(attrs),
+        _plain(op.outputs),
+        op.origin,
+        op.region,
+        op.regions,
+        op.device,
+    )
 
 
 def _parts(graph: StepGraph, signature: StepSignature, pipeline: Pipeline) -> Iterator[Any]:

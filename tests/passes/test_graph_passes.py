@@ -99,6 +99,23 @@ def test_lower_makes_variables_inputs_and_outputs_and_folds_shape_arithmetic(fil
     )
 
 
+@pytest.mark.parametrize(("devices", "threads", "side"), [(2, 2, 99), (3, 2, 99), (2, 5, 99), (4, 3, 3)])
+def test_overlap_devices_launches_the_kernels_of_replicas_as_one(filecheck, devices, threads, side):
+    random, feeds, results = np.random.default_rng(0), {}, []
+    for device in range(devices):
+        with tf.device(f"/cpu:{device}"):
+            x = tf.placeholder(tf.float64, [side, side])
+            feeds[x] = random.normal(size=(side, side)) / side
+            results.append(tf.reduce_sum(tf.matmul(tf.tanh(tf.matmul(x, x)), x), 0))
+    config = {"device_count": {"CPU": devices}, "intra_op_parallelism_threads": threads}
+    printed = after("overlap-devices", results, feeds, **config)
+    filecheck(printed, f"CHECK: together {devices} 2 1 gemm\nCHECK: tanh\nCHECK: together {devices} 2 1 gemm")
+    expected = [(np.tanh(x @ x) @ x).sum(0) for x in feeds.values()]
+    np.testing.assert_allclose(tf.Session(config=tf.ConfigProto(**config)).run(results, feeds), expected, 1e-9)
+    program = tf.ir.parse(printed)
+    np.testing.assert_allclose(tf.ir.evaluate(program, list(feeds.values())), expected, 1e-9)
+
+
 def test_a_session_takes_a_changed_pipeline_and_leaves_the_graph_alone():
     class ExpToLog(ProgramPass):
         name = "exp-to-log"

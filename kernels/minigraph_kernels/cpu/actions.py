@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from minigraph_kernels import sizes
-from minigraph_kernels.cpu.context import CYCLE, Effort, begin_kernel
+from minigraph_kernels.cpu.context import CYCLE, Context, Effort, Share, begin_kernel
 from minigraph_kernels.cpu.forwarding import Registers, carried_scalars, is_scalar_run
 from minigraph_kernels.cpu.frame import FAILURE, SUCCESS, Frame, FrameLayout, FrameWord
 from minigraph_kernels.cpu.gemm import emit_gemm
@@ -15,7 +15,7 @@ from minigraph_kernels.cpu.loops import emit_loop
 from minigraph_kernels.cpu.routines import emit_argsort, emit_philox
 from minigraph_kernels.cpu.support import Support
 from minigraph_kernels.cpu.target import Target
-from minigraph_kernels.descriptions import Argsort, Gemm, Kernel, Loop, Pack, Philox
+from minigraph_kernels.descriptions import Argsort, Gemm, Kernel, Loop, Pack, Philox, Together
 from minigraph_kernels.schedule import (
     Action,
     Branch,
@@ -44,6 +44,8 @@ def emit_kernel(module: Module, target: Target, kernel: Kernel, buffer_count: in
     """Adds the kernel's function, which takes the symbols in the order of `sizes.symbols_of`."""
     context, task = begin_kernel(module, target, buffer_count, sizes.symbols_of(kernel))
     match kernel:
+        case Together():
+            effort = _emit_together(context, kernel, task)
         case Loop():
             effort = emit_loop(context, kernel, task)
         case Gemm():
@@ -56,6 +58,26 @@ def emit_kernel(module: Module, target: Target, kernel: Kernel, buffer_count: in
             effort = emit_argsort(context, kernel, task)
     context.f.ret()
     return module.add(type(kernel).__name__.lower(), context.f), effort
+
+
+def _emit_together(context: Context, kernel: Together, task: Share) -> Effort:
+    f, count = context.f, kernel.count
+    name, effort = emit_kernel(f.module, context.target, kernel.kernel, kernel.operands + kernel.results)
+    rows = [[*(context.buffers[i] for i in kernel.buffers(copy)), *context.symbols.values()] for copy in range(count)]
+    args = f.stack("i64", count * len(rows[0]))
+    for position, word in enumerate(word for row in rows for word in row):
+        f.store(word, args, position)
+    pieces: Index = 1
+    if effort.may_fork:
+        # Each set is cut into the fewest pieces that the tasks can share evenly.
+        pieces = task.among
+        for divisor in (each for each in range(2, count + 1) if count % each == 0):
+            fewer, rest = f.divmod(task.among, divisor)
+            pieces = f.select(f.compare("eq", i64(rest), 0), i64(fewer), pieces)
+    with f.loop(*task.of(f, f.mul(pieces, count))) as loop:
+        copy, piece = f.divmod(loop.index, pieces)
+        f.call("void", name, f.offset(args, "i64", f.mul(copy, len(rows[0]))), piece, pieces)
+    return Effort(effort.work * count, count * (effort.units if effort.may_fork else 1), effort.grain)
 
 
 class ScheduleEmitter:

@@ -142,13 +142,18 @@ def can_join(first: Task, second: Task) -> bool:
 
 
 def join(kept: Task, absorbed: Task, nest: Nest) -> None:
-    kept.nest, absorbed.absorbed_by = nest, kept
+    kept.nest = nest
     kept.origin = tuple(dict.fromkeys((*kept.origin, *absorbed.origin)))
-    kept.serial = min(kept.serial, absorbed.serial)
     own = {write.buffer for write in nest.writes if write.is_whole}
     kept.reads = {
         value: None for value in (*kept.reads, *absorbed.reads) if value not in own and value not in kept.results
     }
+    absorb(kept, absorbed)
+
+
+def absorb(kept: Task, absorbed: Task) -> None:
+    """Gives one task the other's place among the dependencies."""
+    absorbed.absorbed_by, kept.serial = kept, min(kept.serial, absorbed.serial)
     for task in absorbed.before:
         task.after.discard(absorbed)
     for task in absorbed.after:
