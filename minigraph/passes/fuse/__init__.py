@@ -14,6 +14,7 @@ from minigraph.passes.fuse.dependencies import link_needs, link_overwrites
 from minigraph.passes.fuse.expressions import Expression
 from minigraph.passes.fuse.inlining import Inliner
 from minigraph.passes.fuse.merging import Merger
+from minigraph.passes.fuse.refusals import Refusal
 from minigraph.passes.fuse.tasks import FusedBlock, schedule
 
 
@@ -30,10 +31,16 @@ class Fuse(ProgramPass):
         assembler = Assembler(fusion.bases, fusion.overwriting)
         return program.with_body(assembler.block(fused, [result.type for result in program.body.results]))
 
+    def refusals(self, program: Program) -> list[Refusal]:
+        """Why each kernel that this pass makes of `program` is not joined with those whose results it reads."""
+        found: list[Refusal] = []
+        _Fusion(self.combine, found).block(program.body, ChainMap(), program.updated_parameters(), is_step=True)
+        return found
+
 
 class _Fusion:
-    def __init__(self, combines: bool) -> None:
-        self.combines = combines
+    def __init__(self, combines: bool, refusals: list[Refusal] | None = None) -> None:
+        self.combines, self.refusals = combines, refusals
         self.bases: dict[Value, Value] = {}
         self.overwriting: set[Value] = set()
 
@@ -50,7 +57,10 @@ class _Fusion:
         link_needs(tasks)
         link_overwrites(tasks, overwrites | inliner.bases, overwrites.keys() if is_step else ())
         if self.combines:
-            tasks = Merger(tasks, overwrites, inliner.bases).run()
+            merger = Merger(tasks, overwrites, inliner.bases)
+            tasks = merger.run()
+            if self.refusals is not None:
+                self.refusals += merger.refusals()
         return FusedBlock(block.parameters, schedule(tasks), results)
 
     def _region(self, node: Node, region: Block, outer: ChainMap[Value, Expression]) -> FusedBlock:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from minigraph.ir import Value, sizes
 from minigraph.passes.fuse.dependencies import by_buffer
 from minigraph.passes.fuse.expressions import NotAffineError
+from minigraph.passes.fuse.refusals import Obstacle, Refusal
 from minigraph.passes.fuse.tasks import Nest, Task, can_join, join, schedule
 from minigraph_kernels.descriptions import Affine, Gemm
 
@@ -55,55 +56,87 @@ class Merger:
             if partner is own or not _is_free_loop(partner):
                 continue
             first, second = (own, partner) if own in partner.before else (partner, own)
-            assert first.nest and second.nest
-            if sizes.product(first.nest.shape) == sizes.product(second.nest.shape) and can_join(first, second):
-                nest = _common_nest(first.nest, second.nest)
-                if nest and self._is_sound(nest) and _is_small_enough(nest):
-                    join(first, second, nest)
+            if isinstance(nest := self._merged(first, second), Nest):
+                join(first, second, nest)
 
-    def _is_sound(self, nest: Nest) -> bool:
-        """Whether each index needs only what the same index writes, and every overwrite can still happen in place."""
+    def _merged(self, first: Task, second: Task) -> Nest | Obstacle:
+        assert first.nest and second.nest
+        if sizes.product(first.nest.shape) != sizes.product(second.nest.shape):
+            return Obstacle.SIZES
+        if not can_join(first, second):
+            return Obstacle.BETWEEN
+        nest = _common_nest(first.nest, second.nest)
+        return (self._flaw(nest) or nest) if nest else Obstacle.AXES
+
+    def _flaw(self, nest: Nest) -> Obstacle | None:
+        """Each index must need only what the same index writes, and every overwrite must still happen in place."""
         written = {write.buffer: write for write in nest.writes}
         replaced = {self.overwrites[new]: write for new, write in written.items() if new in self.overwrites}
         starts = {self.bases[buffer] for buffer in written if buffer in self.bases}
         if not starts.isdisjoint(written):
-            return False
+            return Obstacle.PARTIAL
         for node in nest.nodes():
             if node.buffer in starts:
-                return False
+                return Obstacle.PARTIAL
             if node.buffer in written:
                 write = written[node.buffer]
-                if node.operands or node.at != write.at or write.combine or not write.is_whole:
-                    return False
+                if write.combine or not write.is_whole:
+                    return Obstacle.UNFINISHED_REDUCTION if write.combine else Obstacle.PARTIAL
+                if node.operands or node.at != write.at:
+                    return Obstacle.OTHER_ELEMENTS
             elif node.buffer in replaced and (node.operands or node.at != replaced[node.buffer].at):
-                return False
-        return True
+                return Obstacle.IN_PLACE
+        return None if _is_small_enough(nest) else Obstacle.TOO_LARGE
 
     def _attach(self, task: Task) -> None:
+        for producer in self._producers(task):
+            if isinstance(nest := self._as_epilogue(producer, task), Nest):
+                join(producer, task, nest)
+                return
+
+    def _as_epilogue(self, producer: Task, task: Task) -> Nest | Obstacle:
         assert task.nest
-        for producer in self._producers(task) if not task.nest.reduced else ():
-            gemm = producer.kernel
-            if not isinstance(gemm, Gemm) or gemm.parts > 1 or gemm.product_size != sizes.product(task.nest.shape):
-                continue
-            shape = (sizes.product(gemm.batch), sizes.product(gemm.rows), gemm.columns)
-            in_order = Affine.row_major((*gemm.batch, *gemm.rows, gemm.columns))
-            if gemm.product.at != in_order or not can_join(producer, task):
-                continue
-            with contextlib.suppress(NotAffineError):
-                nest = Nest(
-                    shape, (*(producer.nest.writes if producer.nest else ()), *task.nest.reshaped(shape).writes)
-                )
-                reads = {(node.at, node.operands) for node in nest.nodes() if node.buffer is producer.results[0]}
-                # The product reads its operands throughout, so the epilogue could not overwrite one.
-                spoils = any(self.overwrites.get(write.buffer) in producer.operands for write in nest.writes)
-                if (
-                    reads == {(Affine.row_major(shape), ())}
-                    and not spoils
-                    and self._is_sound(nest)
-                    and _is_small_enough(nest)
-                ):
-                    join(producer, task, nest)
-                    return
+        gemm = producer.kernel
+        if not isinstance(gemm, Gemm):
+            return Obstacle.NO_EPILOGUE
+        if task.nest.reduced:
+            return Obstacle.REDUCING_EPILOGUE
+        if gemm.parts > 1:
+            return Obstacle.SPLIT_PRODUCT
+        if gemm.product_size != sizes.product(task.nest.shape):
+            return Obstacle.SIZES
+        shape = (sizes.product(gemm.batch), sizes.product(gemm.rows), gemm.columns)
+        if gemm.product.at != Affine.row_major((*gemm.batch, *gemm.rows, gemm.columns)):
+            return Obstacle.PRODUCT_ORDER
+        if not can_join(producer, task):
+            return Obstacle.BETWEEN
+        try:
+            nest = Nest(shape, (*(producer.nest.writes if producer.nest else ()), *task.nest.reshaped(shape).writes))
+        except NotAffineError:
+            return Obstacle.AXES
+        reads = {(node.at, node.operands) for node in nest.nodes() if node.buffer is producer.results[0]}
+        if reads != {(Affine.row_major(shape), ())}:
+            return Obstacle.PRODUCT_ORDER
+        # The product reads its operands throughout, so the epilogue could not overwrite one.
+        if any(self.overwrites.get(write.buffer) in producer.operands for write in nest.writes):
+            return Obstacle.IN_PLACE
+        return self._flaw(nest) or nest
+
+    def refusals(self) -> Iterator[Refusal]:
+        """After `run`, for each pair of kernels of which one reads what the other writes."""
+        for reader in schedule(task for task in self.tasks if not task.absorbed_by):
+            through = {writer.current: value for value in reader.reads for writer in self.writers.get(value, ())}
+            for writer, value in through.items():
+                if writer is not reader and not (writer.node or reader.node):
+                    yield Refusal(writer.origin, reader.origin, value.type, self._obstacle(writer, reader, value))
+
+    def _obstacle(self, writer: Task, reader: Task, through: Value) -> Obstacle:
+        if reader.kernel:
+            return Obstacle.WHOLE_OPERAND if through in reader.operands else Obstacle.ALREADY_EPILOGUE
+        if not (_is_free_loop(reader) and (writer.kernel or _is_free_loop(writer))):
+            return Obstacle.IN_ORDER
+        outcome = self._as_epilogue(writer, reader) if writer.kernel else self._merged(writer, reader)
+        return Obstacle.TOO_LATE if isinstance(outcome, Nest) else outcome
 
 
 def _is_free_loop(task: Task) -> bool:
