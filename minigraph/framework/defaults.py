@@ -77,6 +77,8 @@ def graph_of(values: Iterable[Any]) -> Graph:
 
     Eager values belong to none.
     """
+    if (default := get_default_graph()).captures_graphs:
+        return default
     first: Any = None
     for value in (values,) if isinstance(values, TensorLike) else values:
         if isinstance(value, TensorLike) and value.is_eager:
@@ -89,7 +91,7 @@ def graph_of(values: Iterable[Any]) -> Graph:
             first = value
         elif value.graph is not first.graph:
             raise ValueError(f"{value} must be from the same graph as {first}.")
-    return get_default_graph() if first is None else cast(Graph, first.graph)
+    return default if first is None else cast(Graph, first.graph)
 
 
 def add_to_default_graph(

@@ -25,6 +25,8 @@ class Graph(GraphNames, OpScopes):
 
     executes_eagerly = False
     """Internal."""
+    captures_graphs = False
+    """Internal. Whether its ops may use the tensors of other graphs."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +39,39 @@ def unboxed(array: Array) -> Array:
     if array.shape == () and array.dtype == object and isinstance(box := array[()], Box):
         return box.array
     return array
+
+
+class HostLog:
+    """The results of a run's host calls, so that another step of the same graph can have them without the calls."""
+
+    def __init__(self) -> None:
+        self._results: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
+        self._calls: Counter[str] = Counter()
+
+    def continued(self) -> HostLog:
+        """A log for another run, which starts with all that this one has."""
+        log = HostLog()
+        log._results.update((name, [*results]) for name, results in self._results.items())
+        return log
+
+    @contextlib.contextmanager
+    def in_use(self, is_wanted: bool = True) -> Iterator[None]:
+        token = _log.set(self if is_wanted else None)
+        try:
+            yield
+        finally:
+            _log.reset(token)
+
+    def call(self, name: str, compute: Callable[[], Sequence[Any]]) -> Sequence[Any]:
+        made, number = self._results[name], self._calls[name]
+        if number == len(made):
+            with self.in_use(False):
+                made.append([each.copy() if isinstance(each, np.ndarray) else each for each in compute()])
+        self._calls[name] += 1
+        return made[number]
+
+
+_log: ContextVar[HostLog | None] = ContextVar("host_log", default=None)
 
 
 class Host:
@@ -89,9 +125,10 @@ class Host:
         if definition.blocks:
             arrays = [array.copy() for array in arrays]
             let_go()
-        token = host_context.set(HostContext(op.name, self._storage.resources, let_go))
+        token = host_context.set(HostContext(op.name, self._storage.resources, let_go, self._storage))
         try:
-            results = definition.run(arrays, op.attrs)
+            log, run = _log.get(), definition.run
+            results = run(arrays, op.attrs) if log is None else log.call(op.name, lambda: run(arrays, op.attrs))
         except errors.OpError as error:
             if error.op is not None:
                 raise

@@ -74,6 +74,8 @@ class HostContext(NamedTuple):
     resources: Resources
     let_go: Callable[[], None]
     """Called by `wait_for`: other steps may then use this step's variables, until the body returns."""
+    variables: Any = None
+    """The session's storage, for an op that runs steps of its own."""
 
 
 # Outside a session nothing is held, and only resources with a shared name are kept.

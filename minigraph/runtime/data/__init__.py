@@ -1,0 +1,1 @@
+"""The ops of input pipelines, and what runs them."""

@@ -1,0 +1,121 @@
+"""Runs the functions of a pipeline, each as a step of a private session."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from minigraph.framework import Graph, Operation, Tensor, errors
+from minigraph.framework.errors import OpError
+from minigraph.ir.prim import StepFailure
+from minigraph.ir.scalars import Array
+from minigraph.ops.core import OPS
+from minigraph.ops.core.resources import Resource
+from minigraph.passes import StepGraph
+from minigraph.runtime.calls import Call, Request
+from minigraph.runtime.data.origins import kept
+from minigraph.runtime.data.sources import Context, Element, boxed
+from minigraph.runtime.data.tracing import VARIABLE_TYPES, ElementFunction
+from minigraph.runtime.session import Session
+from minigraph.runtime.storage import Storage
+
+
+class _BareRequest(Request):
+    """Unlike a user's, it may feed and fetch datasets and handles, and its values need no converting."""
+
+    def __init__(self, fetches: Sequence[Tensor | Operation], feeds: Sequence[Tensor]) -> None:
+        self.fetches, self.feed_names = list(fetches), [feed.name for feed in feeds]
+        self._fed = tuple(feeds)
+
+    def canonical(self) -> tuple[tuple[Tensor | Operation, ...], tuple[Tensor, ...]]:
+        return tuple(dict.fromkeys(self.fetches)), self._fed
+
+
+def _as_array(result: Any) -> Array:
+    return np.asarray(result) if isinstance(result, np.ndarray | np.generic) else boxed(result)
+
+
+class Runner(Session):
+    """One step of `graph`, which uses the variables and resources of `storage`."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        storage: Storage,
+        inputs: Sequence[Tensor],
+        outputs: Sequence[Tensor],
+        effects: Sequence[Operation] = (),
+    ) -> None:
+        self._outer, self._count = storage, len(outputs)
+        self._has_variables = any(op.type in VARIABLE_TYPES for op in graph.get_operations())
+        timeout = storage.resources.timeout_secs
+        super().__init__(graph=graph)
+        storage.resources.timeout_secs = timeout
+        request = _BareRequest([*outputs, *effects], inputs)
+        self._call = Call(request, self._plan(request, self._compiler), self._quick_calls.add)
+
+    def _open_storage(self) -> Storage:
+        if self._has_variables:
+            return self._outer
+        # With a storage of its own, the step need not take turns with the session's.
+        storage = super()._open_storage()
+        storage.resources = self._outer.resources
+        return storage
+
+    def _step_graph(self, request: Request) -> StepGraph:
+        return super()._step_graph(request).replace(allow_soft_placement=True)
+
+    def restart_generators(self) -> None:
+        for op in self._graph.get_operations():
+            declare = OPS[op.type].state if op.type in OPS else None
+            if declare and (state := declare(op.name, op.attrs)).initial:
+                self._storage.put(state.key, state.initial())
+
+    def apply(self, arrays: Sequence[Array]) -> Element | OpError:
+        call = self._call
+        try:
+            # Only the session that owns a storage is told when its variables move.
+            results = None if self._has_variables else call.quick(self._workspace, *arrays)
+            if results is None:
+                results = call.run([np.require(array, requirements=["C", "A"]) for array in arrays])
+        except StepFailure as failure:
+            error = self._public_error(failure)
+            assert isinstance(error, OpError)
+            error.__cause__ = failure.__cause__
+            return error
+        return [*map(_as_array, results[: self._count])]
+
+
+class _Runners(Resource):
+    def __init__(self) -> None:
+        self.by_function: weakref.WeakKeyDictionary[ElementFunction, Runner] = weakref.WeakKeyDictionary()
+
+
+def _runner_for(function: ElementFunction, context: Context) -> Runner:
+    if function not in context.memory:
+        shared = context.storage.resources.find_or_make("", ":dataset functions", {}, _Runners)
+        assert isinstance(shared, _Runners)
+        if function not in shared.by_function:
+            parts = function.inputs, function.outputs, function.effects
+            shared.by_function[function] = Runner(function.graph, context.storage, *parts)
+        context.memory[function] = shared.by_function[function]
+        # As in TensorFlow, the seeded ops of a function start their numbers again with the iterator.
+        context.memory[function].restart_generators()
+    runner: Runner = context.memory[function]
+    return runner
+
+
+class Closure:
+    """A function with the values of the outer tensors that it uses."""
+
+    def __init__(self, function: Any, captured: Sequence[Array]) -> None:
+        if not isinstance(function, ElementFunction):
+            raise errors.UnimplementedError(None, None, "The function of a dataset in a graph file cannot run.")
+        self.function, self._captured = function, kept(captured)
+
+    def bind(self, context: Context) -> Callable[[Element], Element | OpError]:
+        apply, captured = _runner_for(self.function, context).apply, self._captured
+        return (lambda element: apply([*element, *captured])) if captured else apply
