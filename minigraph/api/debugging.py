@@ -26,6 +26,7 @@ from minigraph.ops.debugging import (
     is_numeric_tensor,
 )
 from minigraph.ops.debugging import verify_tensor_all_finite as assert_all_finite
+from minigraph.ops.debugging.first_fault import disable_check_numerics, enable_check_numerics
 from minigraph.ops.maths import is_finite, is_inf, is_nan, is_non_decreasing, is_strictly_increasing
 
 __all__ = [
@@ -52,6 +53,8 @@ __all__ = [
     "assert_shapes",
     "assert_type",
     "check_numerics",
+    "disable_check_numerics",
+    "enable_check_numerics",
     "is_finite",
     "is_inf",
     "is_nan",

@@ -2,6 +2,7 @@
 
 from minigraph.passes.accesses import unordered_accesses
 from minigraph.passes.base import GraphPass, Pass, ProgramPass
+from minigraph.passes.check_numerics import CheckNumerics
 from minigraph.passes.emit import Emit
 from minigraph.passes.fuse import Fuse
 from minigraph.passes.graph import GraphOp, Output, StepGraph, splice
@@ -18,6 +19,7 @@ from minigraph.passes.prune import Prune
 from minigraph.passes.simplify import Simplify
 
 __all__ = [
+    "CheckNumerics",
     "Emit",
     "Fuse",
     "GraphOp",

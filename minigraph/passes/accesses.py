@@ -71,7 +71,7 @@ def _accesses(step: StepGraph) -> Iterator[tuple[str, str, bool]]:
             behind |= {Output(op.name, i): behind[x] for i, x in enumerate(op.inputs) if x in behind}
         elif op.type not in _IGNORING_VALUES:
             sources = [*op.inputs, *(result for region in op.regions for result in region.results.values())]
-            written = _written_inputs(op)
+            written = written_inputs(op)
             yield from ((behind[x], op.name, x in written) for x in sources if x in behind)
             if op.outputs and (op.outputs[0][0].is_ref or op.outputs[0][0] is dtypes.resource):
                 if definition and definition.state:
@@ -82,7 +82,7 @@ def _accesses(step: StepGraph) -> Iterator[tuple[str, str, bool]]:
             behind.pop(feed, None)
 
 
-def _written_inputs(op: GraphOp) -> list[Output]:
+def written_inputs(op: GraphOp) -> list[Output]:
     if op.type not in OPS or not OPS[op.type].writes:
         return []
     signature = OPS[op.type].signature

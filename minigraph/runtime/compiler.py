@@ -7,7 +7,9 @@ import functools
 from collections.abc import Iterator
 
 from minigraph.ir import Program, verify
-from minigraph.passes import Emit, GraphPass, Lower, Pipeline, ProgramPass, StepGraph, StepSignature
+from minigraph.ops.debugging.first_fault import is_checking_numerics
+from minigraph.passes import CheckNumerics, Emit, GraphPass, Lower, Pipeline, ProgramPass, StepGraph, StepSignature
+from minigraph.runtime.compilations import announced_if_slow
 from minigraph.runtime.native import NativeStep, Workspaces
 from minigraph.runtime.step_cache import CacheEntry, CompiledStep
 from minigraph.runtime.steps import EvaluatedStep, Step
@@ -28,7 +30,8 @@ class Compiler:
         return Compiler(Pipeline(passes), self.storage, self.workspaces)
 
     def graph_stages(self, graph: StepGraph) -> Iterator[tuple[str, StepGraph]]:
-        for each in self.pipeline:
+        is_missing = is_checking_numerics() and CheckNumerics.name not in self.pipeline.names
+        for each in (*self.pipeline, *[CheckNumerics()] * is_missing):
             if isinstance(each, GraphPass):
                 graph = each(graph)
                 yield each.name, graph
@@ -59,7 +62,8 @@ class Compiler:
         entry = CacheEntry(graph, signature, self.pipeline)
         step = entry.load()
         if step is None:
-            step = self._compile(self._program(graph, signature, compiled))
+            with announced_if_slow(graph):
+                step = self._compile(self._program(graph, signature, compiled))
             entry.store(step)
         self.count += 1
         return NativeStep(graph, self.storage, self.workspaces, *step)

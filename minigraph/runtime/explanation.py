@@ -2,57 +2,104 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import functools
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from minigraph.ir import Program
+from minigraph.framework.graph import Graph
+from minigraph.ir import Node, Program
 from minigraph.ir import primitives as p
 from minigraph.ir.printer import kernel_heading
-from minigraph.passes import Emit, StepGraph
+from minigraph.ir.scalars import Array
+from minigraph.passes import Fuse, StepGraph
+from minigraph.passes.fuse.refusals import Refusal
+from minigraph.runtime.compiler import Compiler
+from minigraph.runtime.plan import Plan
+from minigraph.runtime.timing import Timing, rehearse
 
 
 class KernelSummary(NamedTuple):
     description: str
     ops: tuple[str, ...]
+    seconds: float | None = None
+    """For all its calls in one run, if the step was timed."""
 
 
-@dataclass(frozen=True, repr=False)
+class Activity(NamedTuple):
+    """A kernel, a copy or a host call."""
+
+    node: Node
+    timing: Timing | None
+
+
 class Explanation:
-    """What `Session.explain` returns. Printing it shows everything."""
+    """What `Session.explain` returns. Printing it shows everything as text, and `save` writes it as a page."""
 
-    programs: Mapping[str, str]
-    """The step's text after each pass, by the name of the pass. A second run of a pass has `#2` after its name."""
-    kernels: tuple[KernelSummary, ...]
-    host_calls: tuple[str, ...]
-    """The ops that run in Python."""
-    arena_bytes: int
-    """The scratch memory of static size. Values whose size changes between runs come on top."""
-    is_compiled: bool
-    """False for a step that runs on NumPy, such as one that only initializes variables."""
-
-    @staticmethod
-    def of(stages: Iterable[tuple[str, StepGraph | Program]], emit: Emit | None) -> Explanation:
-        programs: dict[str, str] = {}
-        names: list[str] = []
-        for name, last in stages:
-            names.append(name)
-            programs[name if name not in programs else f"{name}#{names.count(name)}"] = str(last)
-        assert isinstance(last, Program)
-        nodes = list((emit.planned(last) if emit else last).body.walk())
-        kernels = tuple(
-            KernelSummary(kernel_heading(node.primitive.kernel), node.origin)
-            for node in nodes
+    def __init__(
+        self,
+        graph: Graph,
+        graph_stages: Sequence[tuple[str, StepGraph]],
+        compiler: Compiler,
+        plan: Plan,
+        feeds: Mapping[str, Array],
+        timed: bool,
+    ) -> None:
+        self.is_compiled = plan.is_compiled
+        """False for a step that runs on NumPy, such as one that only initializes variables."""
+        self.compilations = tuple(plan.compilations()) if self.is_compiled else ()
+        """Each time that the session has compiled this step, and why."""
+        timings: Sequence[Timing] = ()
+        if timed and self.is_compiled:
+            plan, timings = rehearse(compiler, plan, feeds)
+        self.graph, self.step = graph, plan.graph
+        """Internal."""
+        self._pipeline = compiler.pipeline
+        self._graph_stages, self._program_stages = graph_stages, plan.program_stages(feeds)
+        last, emit = self._program_stages[-1][1], compiler.emit if self.is_compiled else None
+        self.planned = emit.planned(last) if emit else last
+        """Internal. The program that is emitted."""
+        self.arena_bytes = emit(self.planned)[0].arena_bytes if emit else 0
+        """The scratch memory of static size. Values whose size changes between runs come on top."""
+        nodes = [
+            node for node in self.planned.body.walk() if isinstance(node.primitive, p.Launch | p.Copy | p.HostCall)
+        ]
+        self.activities = [*map(Activity, nodes, timings if len(timings) == len(nodes) else [None] * len(nodes))]
+        """Internal."""
+        self.kernels = tuple(
+            KernelSummary(kernel_heading(node.primitive.kernel), node.origin, timing and timing.nanoseconds / 1e9)
+            for node, timing in self.activities
             if isinstance(node.primitive, p.Launch)
         )
-        host_calls = tuple(node.primitive.target for node in nodes if isinstance(node.primitive, p.HostCall))
-        return Explanation(programs, kernels, host_calls, emit(last)[0].arena_bytes if emit else 0, emit is not None)
+        self.host_calls = tuple(node.primitive.target for node in nodes if isinstance(node.primitive, p.HostCall))
+        """The ops that run in Python."""
+
+    @functools.cached_property
+    def programs(self) -> Mapping[str, str]:
+        """The step's text after each pass, by the name of the pass. A second run of a pass has `#2` after its name."""
+        stages: list[tuple[str, StepGraph | Program]] = [*self._graph_stages, *self._program_stages]
+        programs: dict[str, str] = {}
+        names: list[str] = []
+        for name, stage in stages:
+            names.append(name)
+            programs[name if name not in programs else f"{name}#{names.count(name)}"] = str(stage)
+        return programs
+
+    @functools.cached_property
+    def refused_fusions(self) -> tuple[Refusal, ...]:
+        """Each pair of kernels of which one reads what the other writes, and why they are not one."""
+        fuse = next((each for each in self._pipeline if isinstance(each, Fuse)), None)
+        names = [name for name, _ in self._program_stages]
+        if fuse is None or fuse.name not in names:
+            return ()
+        return tuple(fuse.refusals(self._program_stages[names.index(fuse.name) - 1][1]))
 
     def summary(self) -> str:
         lines = [f"kernels: {len(self.kernels)}" if self.is_compiled else "not compiled: it runs on NumPy"]
-        lines += (f"  {kernel.description} from {', '.join(kernel.ops)}" for kernel in self.kernels)
+        for description, ops, seconds in self.kernels:
+            lines.append(f"  {description} from {', '.join(ops)}" + (f" in {seconds * 1e6:.1f} us" if seconds else ""))
         lines += [f"host calls: {len(self.host_calls) or 'none'}", *(f"  {name}" for name in self.host_calls)]
-        return "\n".join([*lines, f"arena: {self.arena_bytes} bytes"])
+        lines.append(f"arena: {self.arena_bytes} bytes")
+        return "\n".join([*lines, *(f"compiled again: {each.reason}" for each in self.compilations[1:])])
 
     def __repr__(self) -> str:
         return "\n\n".join([*(f"// after {name}\n{text}" for name, text in self.programs.items()), self.summary()])

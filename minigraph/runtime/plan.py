@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import threading
+import time
+from collections import deque
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +16,7 @@ from minigraph.ops.core import OPS, State
 from minigraph.ops.core.declaration import HostOpDef
 from minigraph.ops.core.guesses import Guesses, NeedsGuessError
 from minigraph.passes import StepGraph, StepSignature
+from minigraph.runtime.compilations import Compilation, reason_to_compile
 from minigraph.runtime.compiler import Compiler
 from minigraph.runtime.guessing import Journal
 from minigraph.runtime.steps import Step
@@ -22,11 +25,13 @@ from minigraph.runtime.variants import Coverage, Shapes, generalize
 
 _MOST_VERSIONS = 32
 _MOST_REMEMBERED_SHAPES = 1024
+_MOST_REMEMBERED_BUILDS = 64
 
 # Ops that only move values about. Compiling a step of these alone would cost more than it could ever save.
 _PLAIN_TYPES = frozenset(
     {"Assign", "AssignVariableOp", "Const", "Identity", "IdentityN", "IsVariableInitialized", "NoOp", "Placeholder"}
     | {"PlaceholderWithDefault", "ReadVariableOp", "VarHandleOp", "VarIsInitializedOp", "Variable", "VariableV2"}
+    | {"_Blame"}
 )
 
 
@@ -69,6 +74,27 @@ class Plan:
         self._recent: dict[Hashable, Step] = {}
         self._recent_layout = -1
         self._lock = threading.RLock()
+        self._built: deque[tuple[StepSignature, float]] = deque(maxlen=_MOST_REMEMBERED_BUILDS)
+        self._build_count = 0
+
+    @property
+    def state_keys(self) -> frozenset[str]:
+        return frozenset(self._states)
+
+    def compilations(self) -> list[Compilation]:
+        """The latest versions of the step, each with its reason."""
+        with self._lock:
+            built, is_whole = list(self._built), self._build_count == len(self._built)
+        pairs = zip([None, *(signature for signature, _ in built)], built)
+        return [Compilation(reason_to_compile(old, new), seconds) for old, (new, seconds) in pairs if old or is_whole]
+
+    def for_compiler(self, compiler: Compiler) -> Plan:
+        """A plan without steps, that knows what this one has learned of sizes, ranks and axes."""
+        plan = Plan(compiler, self.graph)
+        with self._lock:
+            plan._constant_feeds, plan._guesses = set(self._constant_feeds), self._guesses
+            plan._families = {kind: _Family(list(family.history)) for kind, family in self._families.items()}
+        return plan
 
     def run(self, feeds: Mapping[str, Array]) -> tuple[Step, list[Any]]:
         storage, journal = self._storage, None
@@ -154,13 +180,15 @@ class Plan:
             for coverage, step in family.versions:
                 if coverage.accepts(shapes):
                     return step
-            signature = self.signature(feeds)
+            signature, began = self.signature(feeds), time.perf_counter()
             try:
                 step = self._compiler.build(self.graph, signature, self.is_compiled)
             except prim.NotStaticError as error:
                 self.make_constant(error)
                 continue
             general = [type.shape for type in (*signature.feeds.values(), *signature.stored.values())]
+            self._built.append((signature, time.perf_counter() - began))
+            self._build_count += 1
             self._guesses_of[step] = signature.guesses
             family.history.append(shapes)
             family.versions = [*family.versions[1 - _MOST_VERSIONS :], (Coverage(general, step.guards), step)]

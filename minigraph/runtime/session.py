@@ -141,18 +141,20 @@ class Session:
             tracing.record(run_metadata, self._settings.devices[0], step.interface.probes, results[-1])
         return [None if position is None else results[position] for position in request.layout()]
 
-    def explain(self, fetches: Any, feed_dict: Any = None) -> Explanation:
+    def explain(self, fetches: Any, feed_dict: Any = None, *, timed: bool = False) -> Explanation:
         """What `run` would compile now for these arguments: the step after each pass, its kernels and its host calls.
 
-        It runs nothing. The variables that the step reads must be initialized.
+        The variables that the step reads must be initialized. It runs nothing unless `timed`, which runs the step on
+        copies of them. Host calls, such as a dequeue, then do happen, once.
         """
         feeds = _flat_feeds(feed_dict)
         request = self._request(flatten_fetches(fetches), feeds)
         arrays = dict(zip(request.feed_names, request.convert(feeds.values())))
         with self._lock, self._public_errors():
             plan = self._plan(request, self._compiler)
-            graphs, programs = self._compiler.graph_stages(self._step_graph(request)), plan.program_stages(arrays)
-            return Explanation.of([*graphs, *programs], self._compiler.emit if plan.is_compiled else None)
+            graphs = list(self._compiler.graph_stages(self._step_graph(request)))
+        with self._public_errors():
+            return Explanation(self._graph, graphs, self._compiler, plan, arrays, timed)
 
     def _finish(self, call: Call, values: Iterable[Any]) -> list[Any]:
         """Carries on where a quick run declined."""
