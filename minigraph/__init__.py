@@ -3,8 +3,10 @@
 from minigraph.api import namespaces as _namespaces
 from minigraph.formats import checkpoint_ops as _checkpoint_ops  # noqa: F401
 from minigraph.formats import summary_ops as _summary_ops  # noqa: F401
+from minigraph.formats.examples import *
 from minigraph.formats.file_ops import *
 from minigraph.formats.graphs import hook as _serialization
+from minigraph.formats.lookup_ops import *
 from minigraph.formats.readers import *
 from minigraph.formats.serializing_ops import *
 from minigraph.framework import *
@@ -13,12 +15,15 @@ from minigraph.ops.autodiff import *
 from minigraph.ops.basic import *
 from minigraph.ops.control import *
 from minigraph.ops.debugging import *
+from minigraph.ops.image import *
+from minigraph.ops.linalg import *
 from minigraph.ops.maths import *
 from minigraph.ops.nn import *
 from minigraph.ops.queues import *
 from minigraph.ops.random import *
 from minigraph.ops.sparse import *
 from minigraph.ops.state import *
+from minigraph.ops.strings import *
 from minigraph.ops.training import *
 from minigraph.runtime import *
 

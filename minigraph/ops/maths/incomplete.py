@@ -90,7 +90,7 @@ def igammac(a: Value, x: Value) -> Value:
 
 
 @op("IgammaGradA", **FLOAT_BINARY)
-def _igamma_grad_a(a: Value, x: Value) -> Value:
+def igamma_grad_a(a: Value, x: Value) -> Value:
     return in_float64(lambda a, x: _incomplete_gamma(a, x)[2], a, x)
 
 
@@ -99,7 +99,7 @@ def _igamma_grad_a(a: Value, x: Value) -> Value:
 def _igamma_gradient(op: Operation, grad: Tensor) -> tuple[Tensor, Tensor]:
     a, x = op.inputs
     grad = grad if op.type == "Igamma" else -grad
-    return unbroadcast(a, x, grad * _igamma_grad_a(a, x), grad * exp(xlogy(a - 1, x) - x - lgamma(a)))
+    return unbroadcast(a, x, grad * igamma_grad_a(a, x), grad * exp(xlogy(a - 1, x) - x - lgamma(a)))
 
 
 def _beta_fraction(a: Value, b: Value, x: Value) -> Value:

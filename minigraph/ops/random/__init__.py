@@ -1,10 +1,10 @@
 """Random numbers, and the initializers of variables."""
 
 from minigraph.ops.random import keyed as keyed
+from minigraph.ops.random import stateless as stateless
 from minigraph.ops.random.choices import categorical as categorical
 from minigraph.ops.random.choices import multinomial, random_crop, random_shuffle
 from minigraph.ops.random.distributions import random_normal, random_uniform, truncated_normal
-from minigraph.ops.random.factorization import qr
 from minigraph.ops.random.initializers import Constant as constant_initializer
 from minigraph.ops.random.initializers import GlorotNormal as glorot_normal_initializer
 from minigraph.ops.random.initializers import GlorotUniform as glorot_uniform_initializer
@@ -17,6 +17,7 @@ from minigraph.ops.random.initializers import TruncatedNormal as truncated_norma
 from minigraph.ops.random.initializers import UniformUnitScaling as uniform_unit_scaling_initializer
 from minigraph.ops.random.initializers import VarianceScaling as variance_scaling_initializer
 from minigraph.ops.random.initializers import Zeros as zeros_initializer
+from minigraph.ops.random.rejection import random_gamma, random_poisson
 
 __all__ = [
     "constant_initializer",
@@ -25,10 +26,11 @@ __all__ = [
     "multinomial",
     "ones_initializer",
     "orthogonal_initializer",
-    "qr",
     "random_crop",
+    "random_gamma",
     "random_normal",
     "random_normal_initializer",
+    "random_poisson",
     "random_shuffle",
     "random_uniform",
     "random_uniform_initializer",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from minigraph.framework.scopes import name_scope
 from minigraph.framework.seeds import get_seed
 from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Tensor
-from minigraph.ir import Element, Value, prim, sizes
+from minigraph.ir import Element, Size, Value, prim, sizes
 from minigraph.ops import arrays, maths
 from minigraph.ops.core import INDEX, NUMERIC, constant_value, element_of, op, unchanged
 from minigraph.ops.random import generator
@@ -34,7 +35,7 @@ def random_shuffle(value: Any, seed: int | None = None, name: str | None = None)
     return _shuffle(value, *get_seed(seed), name)
 
 
-def _samples_shape(op: Operation) -> TensorShape:
+def samples_shape(op: Operation) -> TensorShape:
     count = constant_value(op.inputs[1])
     return op.inputs[0].shape.with_rank(2)[:1].concatenate([None if count is None else int(count)])
 
@@ -55,17 +56,21 @@ def search(totals: Value, targets: Value) -> Value:
     types={"num_samples": dtypes.int32},
     out="output_dtype",
     ranks={"logits": 2, "num_samples": 0},
-    shape=_samples_shape,
+    shape=samples_shape,
     state=generator.generator_state,
     differentiable=False,
 )
 def _multinomial(
     logits: Value, num_samples: Value, *, seed: int = 0, seed2: int = 0, output_dtype: DType = dtypes.int64
 ) -> Value:
+    return classes_drawn(generator.reserve, logits, num_samples, output_dtype)
+
+
+def classes_drawn(reserve: Callable[[Size], Value], logits: Value, num_samples: Value, output_dtype: DType) -> Value:
     batch, classes = logits.shape
     (count,) = prim.shape_of(num_samples, "num_samples")
     prim.require_nonnegative(classes - 1, "num_classes should be positive, got {}", classes)
-    state = generator.reserve(batch * sizes.ceildiv(count, 4) * 8)
+    state = reserve(batch * sizes.ceildiv(count, 4) * 8)
     wide = prim.convert(logits, Element.F64)
     is_finite = abs(wide) < np.inf
     highest = prim.reduce("max", prim.select(is_finite, wide, -np.inf), [1], keepdims=True)

@@ -57,17 +57,21 @@ _truncated_normal = _declare_floats("TruncatedNormal", generator.truncated_norma
     differentiable=False,
 )
 def _uniform_int(shape: Value, minval: Value, maxval: Value, *, seed: int = 0, seed2: int = 0) -> Value:
+    return integers_between(generator.reserve, shape, minval, maxval)
+
+
+def integers_between(reserve: Callable[[Size], Value], shape: Value, minval: Value, maxval: Value) -> Value:
     extents = prim.shape_of(shape)
     count = sizes.product(extents)
     is_empty = prim.eq(prim.as_value(count, Element.I64), 0)
     prim.check((minval < maxval) | is_empty, "Need minval < maxval, got {} >= {}", minval, maxval)
-    bits = generator.unsigned_integers(generator.reserve(count), extents, minval.element)
+    bits = generator.unsigned_integers(reserve(count), extents, minval.element)
     # The width of the range may fit only the unsigned type.
     low, high = (prim.bitcast(end, bits.element) for end in (minval, maxval))
     return prim.bitcast(low + prim.rem(bits, high - low), minval.element)
 
 
-def _shape_tensor(shape: Any) -> Tensor:
+def shape_tensor(shape: Any) -> Tensor:
     return convert(shape, dtypes.int32 if isinstance(shape, list | tuple) and not shape else None, "shape")
 
 
@@ -86,7 +90,7 @@ def random_uniform(
     if maxval is None and dtype.is_integer:
         raise ValueError(f"Must specify maxval for integer dtype {dtype!r}")
     with name_scope(name, "random_uniform", [shape, minval, maxval]) as scope:
-        shape = _shape_tensor(shape)
+        shape = shape_tensor(shape)
         low, high = convert(minval, dtype, "min"), convert(1 if maxval is None else maxval, dtype, "max")
         if dtype.is_integer:
             return _uniform_int(shape, low, high, *get_seed(seed), scope)
@@ -99,7 +103,7 @@ def _scaled(
     dtype = as_dtype(dtype).base_dtype
     if dtype not in FLOATING:
         raise TypeError(f"{draw.type} makes floating-point numbers, not {dtype.name}.")
-    shape, mean, stddev = _shape_tensor(shape), convert(mean, dtype, "mean"), convert(stddev, dtype, "stddev")
+    shape, mean, stddev = shape_tensor(shape), convert(mean, dtype, "mean"), convert(stddev, dtype, "stddev")
     return maths.add(draw(shape, dtype, *get_seed(seed)) * stddev, mean, scope)
 
 

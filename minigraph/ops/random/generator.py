@@ -23,7 +23,7 @@ _UNSIGNED = {2: Element.U16, 4: Element.U32, 8: Element.U64}
 
 
 def generator_state(name: str, attrs: Mapping[str, Any]) -> State:
-    """The `state=` of an op with the attributes `seed` and `seed2`."""
+    """The `state=` of an op with the attributes `seed` and `seed2`. `_generator` names another op's to share."""
 
     def initial() -> Array:
         seeds = attrs["seed"], attrs["seed2"]
@@ -31,10 +31,10 @@ def generator_state(name: str, attrs: Mapping[str, Any]) -> State:
         return np.array([key, 0, high], np.uint64)
 
     # No variable can have a colon in its name.
-    return State(f"{name}:generator", initial)
+    return State(f"{attrs.get('_generator', name)}:generator", initial)
 
 
-def _skip(state: Value, blocks: Size) -> Value:
+def skip(state: Value, blocks: Size) -> Value:
     return state + prim.constant([0, 1, 0], Element.U64) * blocks
 
 
@@ -42,7 +42,7 @@ def reserve(count: Size) -> Value:
     """The state from which this run of the op being lowered draws `count` numbers. The next run starts beyond them."""
     slot = lowering().state()
     state = slot.read()
-    slot.write(_skip(state, count * _BLOCKS_PER_NUMBER))
+    slot.write(skip(state, count * _BLOCKS_PER_NUMBER))
     return state
 
 
@@ -109,7 +109,7 @@ def truncated_normal(state: Value, shape: Sequence[Size], element: Element) -> V
     groups = sizes.ceildiv(sizes.product(shape), width)
     tries = 4 if width == 2 else 3
     stride = width * _BLOCKS_PER_NUMBER // 4
-    words = prim.stack([prim.random_bits(_skip(state, block), groups, stride) for block in range(tries)], 0)
+    words = prim.stack([prim.random_bits(skip(state, block), groups, stride) for block in range(tries)], 0)
     draws = prim.reshape(_normals(words, element), [tries, groups, width])
     kept = [prim.zeros([groups], draws.element)] * width
     # From the last draw to the first, each one in range goes to the front and pushes the others back.

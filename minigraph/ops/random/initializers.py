@@ -15,8 +15,8 @@ from minigraph.framework.dtypes import DType, as_dtype
 from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Tensor
 from minigraph.ops import arrays, maths
+from minigraph.ops.linalg import qr
 from minigraph.ops.random.distributions import random_normal, random_uniform, truncated_normal
-from minigraph.ops.random.factorization import qr
 
 _TRUNCATED_STDDEV = math.sqrt(1 - 4 * math.exp(-2) / math.sqrt(math.tau) / math.erf(math.sqrt(2)))
 """Of a standard normal distribution cut at -2 and 2."""

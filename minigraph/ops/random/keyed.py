@@ -23,7 +23,7 @@ _PHILOX = (1, 3)
     differentiable=False,
     foldable=False,
 )
-def _key_and_counter(seed: Value) -> list[Value]:
+def key_and_counter(seed: Value) -> list[Value]:
     seed = prim.conform(seed, [2], "seed must have shape [2], not {}", seed.shape)
     counter = prim.bitcast(prim.convert(seed, Element.I64), Element.U64)
     state = prim.concat([prim.constant([_SCRAMBLING_KEY], Element.U64), counter], 0)

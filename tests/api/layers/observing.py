@@ -89,6 +89,50 @@ class Bench:
                 facts["updated"] = [digest(each) for each in session.run(tf.global_variables())]
         return facts
 
+    def sparse(self, *shape, dtype="float32", order=1):
+        """A fed sparse tensor with about half of its elements, listed backwards if `order` is -1."""
+        dense = noise(f"sparse {len(self.feeds)}", shape)
+        indices = np.argwhere(dense > 0)[::order]
+        values = self.fed((dense[tuple(indices.T)] * 8 - 3).astype(dtype), dtype)
+        return self.tf.SparseTensor(self.fed(indices, "int64"), values, shape)
+
+    def expression(self, text, **names):
+        """Types, values and gradients. In the text, `x(2, 3)` is an input and `p(2, 3)` one in (0, 1)."""
+        tf = self.tf
+
+        def positive(*shape, dtype="float32"):
+            return self.fed(noise(f"input {len(self.feeds)}", shape) * 0.45 + 0.5, dtype)
+
+        names = dict(names, tf=tf, np=np, x=self.x, p=positive, fed=self.fed, sparse=self.sparse)
+        results = tf.nest.flatten(eval(text.replace("bad ", "").replace("no gradient ", ""), names), True)
+        parts = [part for y in results for part in ([tf.real(y), tf.imag(y)] if y.dtype.is_complex else [y])]
+        terms = [tf.reduce_sum(tf.sin(tf.cast(y, tf.float32) + 0.5)) for y in parts if y.dtype.is_floating]
+        sources = [x for x in self.feeds if x.dtype.is_floating and "no gradient" not in text]
+        gradients = tf.gradients(sum(terms), sources, unconnected_gradients="zero") if terms and sources else []
+        with self.session() as session:
+            values = session.run(parts + [tf.convert_to_tensor(g) for g in gradients], self.feeds)
+        assert all(y.shape.is_compatible_with(np.shape(value)) for y, value in zip(parts, values))
+        return {
+            "types": " ".join(y.dtype.name for y in results),
+            "known sizes": [None if y.shape.ndims is None else y.shape.as_list() for y in results],
+            "values": [repr(np.array(x).tolist()) if np.array(x).dtype.kind in "OS" else digest(x) for x in values],
+        }
+
+
+def expressions(table, **names):
+    """A case for each line. One that starts with "bad" must fail, and one with "no gradient" is not differentiated."""
+
+    def case(text):
+        return lambda bench: bench.expression(text, **{name: make(bench) for name, make in names.items()})
+
+    return {line.strip(): case(line.strip()) for line in table.strip().splitlines()}
+
+
+def cases_in(path):
+    """A file gives its cases as `CASES`, or as `EXPRESSIONS` with `NAMES`, functions of the bench, for them to use."""
+    found = runpy.run_path(str(path))
+    return found.get("CASES") or expressions(found["EXPRESSIONS"], **found.get("NAMES", {}))
+
 
 def outcome(name, case, tf, **session_options):
     """A case returns tensors to observe, or else a dictionary of facts. One named "bad ..." gives its error."""
@@ -106,6 +150,6 @@ def outcome(name, case, tf, **session_options):
 if __name__ == "__main__":
     import tensorflow
 
-    cases = runpy.run_path(str(Path(__file__).with_name(sys.argv[1] + ".py")))["CASES"]
+    cases = cases_in(Path(__file__).with_name(sys.argv[1] + ".py"))
     lines = [f"{json.dumps(name)}: {json.dumps(outcome(name, case, tensorflow))}" for name, case in cases.items()]
     print("{\n" + ",\n".join(lines) + "\n}")

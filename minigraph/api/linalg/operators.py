@@ -1,0 +1,247 @@
+"""Matrices as objects, which multiply and solve in the way that suits their structure."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from minigraph.framework import Dimension, DType, Tensor, TensorShape, convert_to_tensor, dtypes, name_scope
+from minigraph.ops import arrays, linalg, maths
+from minigraph.ops.basic import group
+from minigraph.ops.debugging.requiring import required
+from minigraph.ops.linalg.solving import slogdet
+
+
+def with_common_batch(*matrices: Tensor) -> list[Tensor]:
+    """Broadcasts the axes before the last two."""
+    first, second = (x.shape[:-2] for x in matrices)
+    if first.is_fully_defined() and first.sizes == second.sizes:
+        return list(matrices)
+    batch = arrays.broadcast_dynamic_shape(*(arrays.shape(x)[:-2] for x in matrices))
+    return [arrays.broadcast_to(x, arrays.concat([batch, arrays.shape(x)[-2:]], 0)) for x in matrices]
+
+
+class LinearOperator:
+    """A batch of matrices. A subclass gives `_to_dense` or else `_shape` and `_matmul`, and any shortcuts it has."""
+
+    def __init__(
+        self,
+        dtype: Any,
+        graph_parents: Any = None,
+        is_non_singular: bool | None = None,
+        is_self_adjoint: bool | None = None,
+        is_positive_definite: bool | None = None,
+        is_square: bool | None = None,
+        name: str | None = None,
+    ) -> None:
+        if is_positive_definite and is_non_singular is False:
+            raise ValueError("A positive definite matrix is always non-singular.")
+        self.is_non_singular = is_positive_definite or is_non_singular
+        if is_square is False and (self.is_non_singular or is_self_adjoint):
+            raise ValueError("A non-singular or self-adjoint matrix is always square.")
+        self.dtype: DType = dtypes.as_dtype(dtype).base_dtype
+        self.graph_parents, self.name = list(graph_parents or []), name or type(self).__name__
+        self.is_self_adjoint, self.is_positive_definite = is_self_adjoint, is_positive_definite
+        self._is_square = True if self.is_non_singular or is_self_adjoint else is_square
+
+    def _shape(self) -> TensorShape:
+        return self._to_dense().shape
+
+    def _shape_tensor(self) -> Tensor:
+        return convert_to_tensor(self.shape) if self.shape.is_fully_defined() else arrays.shape(self._to_dense())
+
+    def _to_dense(self) -> Tensor:
+        if type(self)._matmul is LinearOperator._matmul:
+            raise NotImplementedError(f"{type(self).__name__} defines neither _to_dense nor _matmul.")
+        return self._matmul(arrays.eye(self.domain_dimension_tensor(), None, self.batch_shape_tensor(), self.dtype))
+
+    def _matmul(self, x: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
+        return maths.matmul(self._to_dense(), x, adjoint, adjoint_arg)
+
+    def _solve(self, rhs: Tensor, adjoint: bool = False) -> Tensor:
+        return convert_to_tensor(linalg.matrix_solve(*with_common_batch(self._to_dense(), rhs), adjoint))
+
+    def _diag_part(self) -> Tensor:
+        return arrays.matrix_diag_part(self._to_dense())
+
+    def _determinant(self) -> Tensor:
+        return convert_to_tensor(linalg.matrix_determinant(self._to_dense()))
+
+    def _log_abs_determinant(self) -> Tensor:
+        return slogdet(self._to_dense())[1]
+
+    shape = property(lambda self: self._shape())
+    batch_shape = property(lambda self: self.shape[:-2])
+    tensor_rank = property(lambda self: self.shape.rank)
+    domain_dimension = property(lambda self: Dimension(self.shape[-1]))
+    range_dimension = property(lambda self: Dimension(self.shape[-2]))
+
+    @property
+    def is_square(self) -> bool | None:
+        return self._is_square if self._is_square is not None else self.domain_dimension == self.range_dimension
+
+    def shape_tensor(self, name: str = "shape_tensor") -> Tensor:
+        return self._shape_tensor()
+
+    def batch_shape_tensor(self, name: str = "batch_shape_tensor") -> Tensor:
+        return self._shape_tensor()[:-2]
+
+    def tensor_rank_tensor(self, name: str = "tensor_rank_tensor") -> Tensor:
+        return arrays.size(self._shape_tensor(), name)
+
+    def domain_dimension_tensor(self, name: str = "domain_dimension_tensor") -> Tensor:
+        return self._shape_tensor()[-1]
+
+    def range_dimension_tensor(self, name: str = "range_dimension_tensor") -> Tensor:
+        return self._shape_tensor()[-2]
+
+    def _scope(self, name: str) -> Any:
+        return name_scope(f"{self.name}/{name}")
+
+    def to_dense(self, name: str = "to_dense") -> Tensor:
+        with self._scope(name):
+            return self._to_dense()
+
+    def matmul(self, x: Any, adjoint: bool = False, adjoint_arg: bool = False, name: str = "matmul") -> Any:
+        """The product with a matrix, or with another operator. The flags transpose either first."""
+        if isinstance(x, LinearOperator):
+            return LinearOperatorFullMatrix(self.matmul(x.to_dense(), adjoint, adjoint_arg, name))
+        with self._scope(name):
+            x = convert_to_tensor(x, self.dtype, "x")
+            self.shape[-2 if adjoint else -1].assert_is_compatible_with(x.shape[-1 if adjoint_arg else -2])
+            return self._matmul(x, adjoint=adjoint, adjoint_arg=adjoint_arg)
+
+    def matvec(self, x: Any, adjoint: bool = False, name: str = "matvec") -> Tensor:
+        return arrays.squeeze(self.matmul(convert_to_tensor(x, self.dtype)[..., None], adjoint, name=name), [-1])
+
+    def solve(self, rhs: Any, adjoint: bool = False, adjoint_arg: bool = False, name: str = "solve") -> Any:
+        """The `x` whose product with this operator is `rhs`."""
+        if self.is_non_singular is False or self.is_square is False:
+            raise NotImplementedError("Exact solve is not implemented for an operator that is singular or not square.")
+        if isinstance(rhs, LinearOperator):
+            return LinearOperatorFullMatrix(self.solve(rhs.to_dense(), adjoint, adjoint_arg, name))
+        with self._scope(name):
+            rhs = convert_to_tensor(rhs, self.dtype, "rhs")
+            return self._solve(arrays.matrix_transpose(rhs) if adjoint_arg else rhs, adjoint=adjoint)
+
+    def solvevec(self, rhs: Any, adjoint: bool = False, name: str = "solve") -> Tensor:
+        return arrays.squeeze(self.solve(convert_to_tensor(rhs, self.dtype)[..., None], adjoint, name=name), [-1])
+
+    def determinant(self, name: str = "det") -> Tensor:
+        with self._scope(name):
+            return self._determinant()
+
+    def log_abs_determinant(self, name: str = "log_abs_det") -> Tensor:
+        with self._scope(name):
+            return self._log_abs_determinant()
+
+    def diag_part(self, name: str = "diag_part") -> Tensor:
+        with self._scope(name):
+            return self._diag_part()
+
+    def trace(self, name: str = "trace") -> Tensor:
+        return maths.reduce_sum(self.diag_part(name), -1)
+
+    def add_to_tensor(self, x: Any, name: str = "add_to_tensor") -> Tensor:
+        return maths.add(self.to_dense(name), x)
+
+    def adjoint(self, name: str = "adjoint") -> LinearOperator:
+        return LinearOperatorFullMatrix(arrays.matrix_transpose(self.to_dense(name)), *self._hints())
+
+    H = property(adjoint)
+
+    def inverse(self, name: str = "inverse") -> LinearOperator:
+        return LinearOperatorFullMatrix(linalg.matrix_inverse(self.to_dense(name)), *self._hints())
+
+    def cholesky(self, name: str = "cholesky") -> LinearOperator:
+        if not (self.is_self_adjoint and self.is_positive_definite):
+            raise ValueError("Cannot take the Cholesky decomposition: not a positive definite self adjoint matrix.")
+        return LinearOperatorLowerTriangular(linalg.cholesky(self.to_dense(name)), is_non_singular=True)
+
+    def _hints(self) -> tuple[bool | None, ...]:
+        return self.is_non_singular, self.is_self_adjoint, self.is_positive_definite, self._is_square
+
+    def _assertion(self, condition: Tensor, quality: str, name: str) -> Any:
+        return group(required(condition, condition, f"The operator is not {quality}."), name=name)
+
+    def assert_non_singular(self, name: str = "assert_non_singular") -> Any:
+        return self._assertion(maths.is_finite(self._log_abs_determinant()), "invertible", name)
+
+    def assert_self_adjoint(self, name: str = "assert_self_adjoint") -> Any:
+        dense = self._to_dense()
+        return self._assertion(maths.equal(dense, arrays.matrix_transpose(dense)), "self-adjoint", name)
+
+    def assert_positive_definite(self, name: str = "assert_positive_definite") -> Any:
+        dense = self._to_dense()
+        values = linalg.self_adjoint_eigvals(dense + arrays.matrix_transpose(dense))
+        return self._assertion(values > 0, "positive definite", name)
+
+
+class LinearOperatorFullMatrix(LinearOperator):
+    """Any matrices. The further arguments are those of `LinearOperator`, from `is_non_singular` on."""
+
+    def __init__(self, matrix: Any, *hints: Any, **named_hints: Any) -> None:
+        self._matrix = convert_to_tensor(matrix, name="matrix")
+        self._matrix.shape.with_rank_at_least(2)
+        super().__init__(self._matrix.dtype, [self._matrix], *hints, **named_hints)
+
+    def _to_dense(self) -> Tensor:
+        return self._matrix
+
+
+class _Triangular(LinearOperator):
+    def _determinant(self) -> Tensor:
+        return maths.reduce_prod(self._diag_part(), -1)
+
+    def _log_abs_determinant(self) -> Tensor:
+        return maths.reduce_sum(maths.log(abs(self._diag_part())), -1)
+
+
+class LinearOperatorLowerTriangular(_Triangular, LinearOperatorFullMatrix):
+    """The lower triangles of matrices."""
+
+    def __init__(self, tril: Any, *hints: Any, **named_hints: Any) -> None:
+        super().__init__(arrays.matrix_band_part(tril, -1, 0), *hints, **named_hints)
+
+    def _solve(self, rhs: Tensor, adjoint: bool = False) -> Tensor:
+        return convert_to_tensor(linalg.matrix_triangular_solve(*with_common_batch(self._matrix, rhs), True, adjoint))
+
+
+class LinearOperatorDiag(_Triangular):
+    """Diagonal matrices."""
+
+    def __init__(self, diag: Any, *hints: Any, **named_hints: Any) -> None:
+        self.diag = convert_to_tensor(diag, name="diag")
+        self.diag.shape.with_rank_at_least(1)
+        super().__init__(self.diag.dtype, [self.diag], *hints, **named_hints)
+        self.is_self_adjoint = self._is_square = True
+
+    def _to_dense(self) -> Tensor:
+        return arrays.matrix_diag(self.diag)
+
+    def _diag_part(self) -> Tensor:
+        return self.diag
+
+    def _matmul(self, x: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
+        return self.diag[..., None] * (arrays.matrix_transpose(x) if adjoint_arg else x)
+
+    def _solve(self, rhs: Tensor, adjoint: bool = False) -> Tensor:
+        return rhs / self.diag[..., None]
+
+
+class LinearOperatorScaledIdentity(LinearOperatorDiag):
+    """Multiples of the identity."""
+
+    def __init__(
+        self, num_rows: Any, multiplier: Any, *hints: Any, assert_proper_shapes: bool = False, **named_hints: Any
+    ) -> None:
+        self.multiplier = convert_to_tensor(multiplier, name="multiplier")
+        ones = arrays.ones([num_rows], self.multiplier.dtype)
+        super().__init__(self.multiplier[..., None] * ones, *hints, **named_hints)
+
+
+class LinearOperatorIdentity(LinearOperatorScaledIdentity):
+    """Identity matrices."""
+
+    def __init__(self, num_rows: Any, batch_shape: Any = None, dtype: Any = None, **named_hints: Any) -> None:
+        ones = arrays.ones([] if batch_shape is None else batch_shape, dtype or dtypes.float32)
+        super().__init__(num_rows, ones, **{"is_positive_definite": True, **named_hints})
