@@ -121,7 +121,8 @@ def convert(
         dtype = as_dtype(dtype)
     if isinstance(value, Tensor):
         _check_dtype(value, dtype)
-        return get_default_graph().capture(value) if value.is_eager else value
+        graph = get_default_graph()
+        return graph.capture(value) if value.is_eager or graph.captures_graphs else value
     if dtype is None and preferred_dtype is not None:
         preferred_dtype = as_dtype(preferred_dtype)
         try:

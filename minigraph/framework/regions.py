@@ -37,7 +37,7 @@ class Region:
         return [tensor for tensor in dict.fromkeys(used) if tensor.op.region is not self]
 
 
-def _outward(region: Region | None) -> Iterator[Region]:
+def outward(region: Region | None) -> Iterator[Region]:
     while region is not None:
         yield region
         region = region.parent
@@ -45,11 +45,11 @@ def _outward(region: Region | None) -> Iterator[Region]:
 
 def is_visible(op: Operation, region: Region | None) -> bool:
     """Whether the ops of `region` can depend on `op`."""
-    return op.region is None or op.region in _outward(region)
+    return op.region is None or op.region in outward(region)
 
 
 def _mirror_of(op: Operation, region: Region | None, user: str) -> Mirror:
-    for each in _outward(region):
+    for each in outward(region):
         if each.mirror is not None and each.mirror.forward is op.region:
             return each.mirror
     raise ValueError(
@@ -62,7 +62,7 @@ def _mirror_of(op: Operation, region: Region | None, user: str) -> Mirror:
 def measuring_place(op_type: str, inputs: Sequence[Tensor], region: Region | None) -> Region | None:
     """The mirrored region in which to make an op that only measures its tensors, so that they need not be kept."""
     if op_type in ("Shape", "ShapeN", "Size", "Rank"):
-        for forward in (each.mirror.forward for each in _outward(region) if each.mirror):
+        for forward in (each.mirror.forward for each in outward(region) if each.mirror):
             if any(x.op.region is forward for x in inputs) and all(is_visible(x.op, forward) for x in inputs):
                 return forward
     return None

@@ -60,29 +60,6 @@ def one_and_three():
     return 1 + 2 * tf.cast(tf.distribute.get_replica_context().replica_id_in_sync_group, tf.float32)
 
 
-class Batches:
-    """The part of a dataset that strategies use."""
-
-    def __init__(self, batches):
-        self._batches = batches
-
-    def __iter__(self):
-        return Batches(iter(self._batches))
-
-    def __next__(self):
-        return self.get_next()
-
-    def make_initializable_iterator(self):
-        iterator = iter(self)
-        iterator.initializer = tf.no_op()
-        return iterator
-
-    def get_next(self):
-        batch = tf.py_func(lambda: np.float32(next(self._batches)), [], tf.float32)
-        batch.set_shape([None])
-        return batch
-
-
 def test_contexts(mirrored):
     def where():
         return tf.distribute.has_strategy(), tf.distribute.in_cross_replica_context()
@@ -339,15 +316,78 @@ def test_metrics_cover_all_the_replicas(name):
 
 def test_batches_are_split_and_the_last_may_be_uneven(evaluate):
     strategy = STRATEGIES["mirrored3"]()
-    iterator = strategy.make_dataset_iterator(Batches([range(6), range(2)]))
+    iterator = strategy.make_dataset_iterator(tf.data.Dataset.range(8).batch(6))
     evaluate(iterator.initialize())
 
     def take():
         return [each.tolist() for each in evaluate(strategy.experimental_local_results(iterator.get_next()))]
 
-    assert [take(), take()] == [[[0, 1], [2, 3], [4, 5]], [[0], [1], []]]
+    assert [take(), take()] == [[[0, 1], [2, 3], [4, 5]], [[6], [7], []]]
     with pytest.raises(tf.errors.OutOfRangeError):
         take()
+
+
+def test_a_last_round_of_batches_need_not_reach_every_replica(evaluate):
+    strategy = STRATEGIES["mirrored3"]()
+    iterator = strategy.make_input_fn_iterator(lambda _: tf.data.Dataset.range(7).map(lambda x: {"x": x}).batch(2))
+    evaluate(iterator.initialize())
+
+    def take():
+        return [each.tolist() for each in evaluate(iterator.get_next()["x"].values)]
+
+    assert [take(), take()] == [[[0, 1], [2, 3], [4, 5]], [[6], [], []]]
+    with pytest.raises(tf.errors.OutOfRangeError):
+        take()
+
+
+@pytest.mark.parametrize("mode", ["graph", "eager", "function"])
+def test_training_on_a_distributed_dataset_with_an_uneven_last_batch(mode):
+    def train(name):
+        with world("graph" if mode == "graph" else "eager") as evaluate:
+            tf.get_default_graph().clear_collection("global_step")
+            strategy = STRATEGIES[name]()
+            replica, _, variables = build_training(strategy)
+            iterator = strategy.make_dataset_iterator(tf.data.Dataset.from_tensor_slices((X, IDS)).batch(5))
+            evaluate(iterator.initialize())
+
+            def step():
+                return strategy.run(replica, iterator.get_next())
+
+            update = tf.function(step) if mode == "function" and name != "default" else step
+            for _ in range(2):
+                evaluate(strategy.group(step())) if mode == "graph" else update()
+            return evaluate([strategy.experimental_local_results(each)[-1] for each in variables()])
+
+    for found, wanted in zip(train("mirrored3"), train("default"), strict=True):
+        assert_allclose(found, wanted, rtol=1e-4, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("aggregation", "wanted"), [("SUM", [1, 3, 4]), ("MEAN", [0.5, 1.5, 2]), ("ONLY_FIRST_REPLICA", [1, 0, 1])]
+)
+def test_replicas_scatter_into_a_mirrored_variable(aggregation, wanted, mirrored, evaluate):
+    with mirrored.scope():
+        v = tf.Variable([0.0, 0.0, 0.0], aggregation=AGGREGATION[aggregation])
+
+    def scatter(function):
+        return function(v, [[tf.distribute.get_replica_context().replica_id_in_sync_group, 2]], one_and_three())
+
+    evaluate(mirrored.group(mirrored.run(scatter, (tf.scatter_add,))))
+    assert_array_equal(evaluate(v.values), [wanted, wanted])
+    if aggregation != "ONLY_FIRST_REPLICA":
+        with pytest.raises(NotImplementedError, match="scatter_add"):
+            mirrored.run(scatter, (tf.scatter_update,))
+
+
+def test_a_replica_may_call_functions(mirrored, evaluate):
+    with mirrored.scope():
+        own = tf.Variable(0.0, synchronization=ON_READ, aggregation=AGGREGATION.SUM)
+    runs = []
+    add = tf.function(lambda x: runs.append(tf.executing_eagerly()) or own.assign_add(x))
+    total = tf.function(lambda x: tf.distribute.get_replica_context().all_reduce("SUM", add(x)))
+    for function, wanted in ((add, (1, 3)), (add, (2, 6)), (tf.function(lambda x: total(x)), (12, 12))):
+        assert evaluate(mirrored.run(lambda f=function: f(one_and_three())).values) == wanted
+    assert runs == [False, False]
 
 
 @pytest.mark.parametrize("iterations", [1, 2])
@@ -355,7 +395,7 @@ def test_a_monitor_steps_until_the_input_ends(iterations, mirrored, evaluate):
     with mirrored.scope():
         w = tf.Variable(0.0)
         step = tf.distribute.StandardSingleLossStep(
-            lambda: Batches([[1], [2], [4], [8]]),
+            lambda: tf.data.Dataset.from_tensor_slices([1.0, 2.0, 4.0, 8.0]).batch(1),
             lambda _, x: -w * x[0],
             tf.train.GradientDescentOptimizer(1.0),
             mirrored,

@@ -159,3 +159,18 @@ def test_hessians():
     of_x, of_v = run(tf.hessians(y, [x, v]), {x: [5.0, 6.0]})
     assert_close(of_x, matrix + matrix.T)
     assert_close(of_v, [[[[12]]]])
+
+
+def test_a_gradient_for_a_tensor_inside_a_branch_or_loop_is_refused():
+    x, inside = tf.constant(2.0), []
+
+    def branch():
+        inside.append(x * 3)
+        return inside[-1] ** 2
+
+    y = tf.cond(x > 0, branch, lambda: x)
+    _, z = tf.while_loop(lambda i, _: i < 2, lambda i, z: (i + 1, tf.cond(z > 0, branch, lambda: z)), (0, x))
+    for target, source in zip((y, z), inside):
+        with pytest.raises(ValueError, match="from outside the cond or while_loop"):
+            tf.gradients(target, source)
+    assert tf.gradients(x * 2, inside) == [None, None]

@@ -211,3 +211,154 @@ def test_a_tape_within_a_function_and_in_a_graph():
         slopes = [slope(tf.Variable(3.0, use_resource=kind)) for kind in (False, True)]
         session.run(tf.global_variables_initializer())
         assert session.run(slopes) == [6, 6]
+
+
+def counted(python_function):
+    """The function, and the list that gets an item whenever its Python runs."""
+    runs = []
+
+    def body(*args):
+        runs.append(tf.executing_eagerly())
+        return python_function(*args)
+
+    return tf.function(body), runs
+
+
+def power(x, n):
+    return tf.while_loop(lambda i, _: i < n, lambda i, y: (i + 1, y * x), (0, 1.0))[1]
+
+
+def kinked(x, y):
+    return tf.cond(x > 0, lambda: power(x, 2) * y, lambda: tf.reduce_sum(tf.map_fn(tf.square, tf.stack([x, y]))))
+
+
+def slope_of_kinked(x, y):
+    return tf.gradients(kinked(x, y), x)[0]
+
+
+@tf.custom_gradient
+def doubled_slope(x):
+    y = x * x
+    return y, lambda grad: 2 * tf.gradients(y, x, grad)[0]
+
+
+def reference_session():
+    return tf.Session(passes=tf.passes.reference_pipeline())
+
+
+@pytest.mark.parametrize("kind", ["ref", "resource"])
+def test_in_a_graph_one_trace_serves_all_calls(kind):
+    with tf.Graph().as_default(), reference_session() as session:
+        v, fed = tf.Variable(2.0, use_resource=kind == "resource"), tf.placeholder(tf.float32, [])
+
+        def python(x, y):
+            again = tf.while_loop(lambda i, _: i < 2, lambda i, z: (i + 1, doubled_slope(z)), (0, x))[1]
+            return kinked(x, y) * v + slope_of_kinked(x, y) * fed + doubled_slope(y) + again
+
+        function, runs = counted(python)
+        a, b = tf.placeholder(tf.float32, []), tf.constant(-0.5)
+        calls = [function(a, b), function(b, a), function(a, a), python(a, b), python(b, a), python(a + 0, a + 0)]
+        rows = [[y, *tf.gradients(y, [a, b, v, fed], unconnected_gradients="zero")] for y in calls]
+        results = rows[:3], rows[3:]
+        session.run(v.initializer)
+        assert_allclose(*session.run(results, {a: 1.5, fed: 3.0}), rtol=1e-6)
+        assert len(runs) == 1
+
+
+def test_in_a_graph_a_function_makes_its_variables_there():
+    with tf.Graph().as_default(), reference_session() as session:
+        made, norm = [], tf.layers.BatchNormalization(momentum=0.5, name="norm")
+        optimizer = tf.train.AdamOptimizer(0.5)
+
+        @tf.function
+        def step(x):
+            if not made:
+                made.append(tf.Variable(tf.ones([2]) * 2, name="v"))
+            norm(x, training=True)
+            optimizer.minimize(tf.reduce_sum(made[0]), var_list=made)
+
+        with tf.name_scope("outer"):
+            first = step(tf.constant([[1.0], [3.0]]))
+        with tf.control_dependencies([first]):
+            second = step(tf.constant([[1.0], [5.0]]))
+        session.run(tf.global_variables_initializer())
+        session.run(second)
+        assert made[0].name == "v:0" and not tf.get_collection(tf.GraphKeys.UPDATE_OPS)
+        assert_allclose(np.concatenate(session.run([made[0], norm.moving_mean])), [1, 1, 2], rtol=1e-4)
+        with pytest.raises(ValueError, match="non-first call"):
+            tf.function(lambda: tf.Variable(1.0) + 1)()
+        assert step.get_concrete_function(tf.TensorSpec([None, 1])).inputs[0].shape.as_list() == [None, 1]
+
+
+def test_the_calls_in_a_graph_draw_different_numbers():
+    with tf.Graph().as_default(), reference_session() as session:
+        draw = tf.function(lambda: tf.random_uniform([], seed=1))
+        assert len({*session.run([draw(), draw()])}) == 2
+
+
+def test_a_function_within_a_function_is_traced_once():
+    v = tf.Variable(3.0)
+    inner, runs = counted(lambda x: kinked(x, v.assign_add(1.0)))
+    outer = tf.function(lambda x: inner(x) + tf.function(lambda: inner(x * 2))())
+    assert [float(outer(tf.constant(1.0))), float(inner(tf.constant(1.0)))] == [4 + 4 * 5, 6] and len(runs) == 1
+
+
+def test_a_closure_over_another_functions_tensor_is_traced_again():
+    held = []
+    inner = tf.function(lambda: held[-1] + 1)
+    first, second = (tf.function(lambda x: held.append(x) or inner()) for _ in range(2))
+    assert [int(first(tf.constant(1))), int(second(tf.constant(5)))] == [2, 6]
+    with pytest.raises(TypeError, match="used outside"):
+        inner()
+
+
+def test_a_loop_under_three_tapes_is_not_run_in_python():
+    v, seen = tf.Variable(2.0), []
+
+    def python(x):
+        v.assign_add(1.0)
+        factor = tf.py_func(lambda: seen.append(0) or np.float32(len(seen)), [], tf.float32)
+        return power(x, 4) * v * tf.reshape(factor, [])
+
+    function, runs = counted(python)
+    x = tf.Variable(2.0)
+    with tf.GradientTape() as third:
+        with tf.GradientTape() as second:
+            with tf.GradientTape() as first:
+                y = function(x)
+            x.assign(100.0), v.assign(100.0)
+            slope = first.gradient(y, x)
+        curve = second.gradient(slope, x)
+    assert [*map(float, (y, slope, curve, third.gradient(curve, x)))] == [48, 96, 144, 144]
+    assert (float(v), runs, seen) == (100, [False], [0])
+
+
+def test_a_persistent_tape_gives_second_derivatives_through_a_function():
+    cube, x = tf.function(lambda x: x**3), tf.Variable(2.0)
+    with tf.GradientTape(persistent=True) as tape:
+        y = cube(x)
+        penalty = tape.gradient(y, x) ** 2
+    assert [float(tape.gradient(each, x)) for each in (y, penalty)] == [12, 288]
+
+
+def test_a_py_function_in_a_loop_of_a_function_with_variables():
+    v = tf.Variable(1.0)
+
+    def body(i, y):
+        v.assign(v * 2)
+        return i + 1, tf.reshape(tf.py_function(lambda y: y * v.assign_add(1.0), [y], tf.float32), [])
+
+    function, runs = counted(lambda x: (v + 0, tf.while_loop(lambda i, _: i < 2, body, (0, x))[1], v + 0))
+    assert [[*map(float, function(tf.constant(1.0)))] for _ in range(2)] == [[1, 21, 7], [7, 465, 31]]
+    assert runs == [False] and float(v) == 31
+    scaled, x = tf.function(lambda x: tf.py_function(tf.square, [x], tf.float32) * v), tf.Variable(3.0)
+    with tf.GradientTape() as tape:
+        y = scaled(x)
+    assert [*map(float, tape.gradient(y, [x, v]))] == [6 * 31, 9]
+
+
+def test_a_function_takes_elements_from_an_iterator():
+    iterator, step = iter(tf.data.Dataset.range(2)), tf.function(lambda each: next(each) + 1)
+    assert [int(step(iterator)) for _ in range(2)] == [1, 2]
+    with pytest.raises(tf.errors.OutOfRangeError):
+        step(iterator)

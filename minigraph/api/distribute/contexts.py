@@ -7,7 +7,16 @@ from typing import Any
 
 from minigraph.api.distribute.reductions import ReduceOp, as_reduce_op
 from minigraph.api.distribute.values import select
-from minigraph.framework import Operation, Tensor, constant, convert_to_tensor, dtypes, nest, replicas
+from minigraph.framework import (
+    Operation,
+    Tensor,
+    constant,
+    convert_to_tensor,
+    dtypes,
+    get_default_graph,
+    nest,
+    replicas,
+)
 from minigraph.ops.basic import identity_n
 
 Merge = Callable[[Callable[..., Any], Sequence[Any], Mapping[str, Any]], Any]
@@ -20,6 +29,8 @@ class ReplicaContext:
         self.strategy = strategy
         self.index = replica_id_in_sync_group
         """Internal."""
+        self.graph = get_default_graph()
+        """Internal. Where the replicas can meet."""
         self._merge = merge
 
     @property

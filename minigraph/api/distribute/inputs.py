@@ -5,10 +5,12 @@ from __future__ import annotations
 import enum
 from typing import Any, Self
 
+from minigraph.api.data import structure
 from minigraph.api.distribute.values import regroup
-from minigraph.framework import control_dependencies, convert_to_tensor, errors, executing_eagerly, nest
+from minigraph.framework import Tensor, control_dependencies, convert_to_tensor, errors, executing_eagerly, nest
 from minigraph.framework.modes import executing_eagerly_outside_functions
-from minigraph.ops import arrays
+from minigraph.ops import arrays, control
+from minigraph.runtime.data import iterators
 
 
 class InputReplicationMode(enum.Enum):
@@ -63,14 +65,24 @@ class DistributedIterator:
         if self._distributed.splits_batches:
             return regroup(split_batch(parts[0], count))
         while len(parts) < count:
-            try:
-                with control_dependencies(nest.flatten(parts[-1])):
-                    parts.append(self._iterator.get_next())
-            except errors.OutOfRangeError:
-                if any(x.shape.rank == 0 for x in nest.flatten(parts[0])):
-                    raise
-                parts += [nest.map_structure(lambda x: x[:0], parts[0])] * (count - len(parts))
+            with control_dependencies(nest.flatten(parts[-1], expand_composites=True)):
+                parts.append(self._next_or_empty(parts[0]))
         return regroup(parts)
+
+    def _next_or_empty(self, first: Any) -> Any:
+        """A graph keeps a size of batch that is fixed, and so, like scalars, such batches come in whole rounds only."""
+        leaves, is_eager = nest.flatten(first), executing_eagerly()
+        if not all(isinstance(x, Tensor) and x.shape.rank and (is_eager or x.shape[0].value is None) for x in leaves):
+            return self._iterator.get_next()
+        optional = iterators.get_next_as_optional(self._iterator._iterator_resource)
+        attributes = structure.attributes(self._iterator.element_spec)
+        found = control.cond(
+            iterators.optional_has_value(optional),
+            lambda: iterators.optional_get_value(optional, **attributes),
+            lambda: [x[:0] for x in structure.to_tensors(first)],
+            strict=True,
+        )
+        return structure.from_tensors(self._iterator.element_spec, found)
 
     def __iter__(self) -> Self:
         return self

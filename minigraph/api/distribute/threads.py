@@ -20,6 +20,8 @@ from minigraph.framework.graph import default_graphs
 from minigraph.framework.stacks import ThreadStack
 from minigraph.ops import state
 from minigraph.ops.state.store import chosen_stores
+from minigraph.runtime.eager.function import MeetsOtherReplicas
+from minigraph.runtime.eager.tracing import FunctionGraph
 
 _INHERITED: Sequence[ThreadStack[Any]] = (
     default_graphs,
@@ -120,7 +122,9 @@ class _Replica(threading.Thread):
         scopes.enter_context(state.variable_creator_scope(self._variables.creator(index)))
 
     def _merge(self, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        graph = self._graph
+        graph, inner = self._graph, get_default_graph()
+        if inner is not graph and type(inner) is FunctionGraph and graph in inner.nesting(inner):
+            raise MeetsOtherReplicas
         if get_default_graph() is not graph or graph.current_region is not self._region:
             raise RuntimeError(
                 "`merge_call` was called in a branch, a loop or a graph that belongs to one replica, where the others "

@@ -10,9 +10,9 @@ from typing import Any
 
 from minigraph.api.distribute.reductions import ReduceOp, combine
 from minigraph.api.distribute.values import DistributedValues, current_index
-from minigraph.framework import Operation, Tensor, colocate_with, hooks, init_scope, replicas
+from minigraph.framework import IndexedSlices, Operation, Tensor, colocate_with, hooks, init_scope, replicas
 from minigraph.framework.conversion import convert
-from minigraph.ops import basic, maths
+from minigraph.ops import arrays, basic, maths
 from minigraph.ops.state import ResourceVariable, Variable, VariableAggregation, scatters
 from minigraph.ops.state.eager_variable import HasValue
 
@@ -128,8 +128,8 @@ class DistributedVariable(HasValue, ResourceVariable):
         vars(twin).update(vars(self))
         return twin
 
-    def _change(self, change: Change, *operands: Any) -> Any:
-        """Applies `change` as the context asks."""
+    def _change(self, change: Change, *operands: Any, is_additive: bool = False) -> Any:
+        """Applies `change` as the context asks. More than one operand means a part of the variable, then its value."""
         if replicas.updated_copies.top() is not None:
             return change(self._current(), *operands)
         replica = replicas.current_replica()
@@ -140,14 +140,31 @@ class DistributedVariable(HasValue, ResourceVariable):
                 f"You must specify an aggregation method to update {self.name} in a replica context: give the "
                 "variable `aggregation=`, or update it within `merge_call`."
             )
-        if len(operands) > 1:
-            raise NotImplementedError(f"A replica cannot update part of {self.name}: do it within `merge_call`.")
+        if len(operands) > 1 and not (is_additive or self._aggregation is VariableAggregation.ONLY_FIRST_REPLICA):
+            raise NotImplementedError(
+                f"The replicas may name different parts of {self.name}, so {self._aggregation.name} can combine only "
+                "their scatter_add and scatter_sub. Use ONLY_FIRST_REPLICA, or update it within `merge_call`."
+            )
 
-        def once(strategy: Any, values: Any) -> Any:
-            merged = _aggregate(self._aggregation, strategy.extended._one_for_each_replica(values))
-            return self._change_all(change, [(merged,)] * len(self.values))
+        def once(strategy: Any, *given: Any) -> Any:
+            by_replica = list(zip(*map(strategy.extended._one_for_each_replica, given)))
+            if len(given) == 1:
+                merged = _aggregate(self._aggregation, [value for (value,) in by_replica])
+                return self._change_all(change, [(merged,)] * len(self.values))
+            if self._aggregation is VariableAggregation.ONLY_FIRST_REPLICA:
+                return self._change_all(change, [by_replica[0]] * len(self.values))
+            rows = combine(ReduceOp[self._aggregation.name], [self._as_rows(*own) for own in by_replica])
+            return self._change_all(change, [(rows.indices, rows.values)] * len(self.values))
 
-        return replica.merge_call(once, (convert(operands[0], self.dtype),))
+        return replica.merge_call(once, (*map(convert, operands[:-1]), convert(operands[-1], self.dtype)))
+
+    def _as_rows(self, indices: Tensor, updates: Tensor) -> IndexedSlices:
+        """A scatter takes indices of any rank, and a scalar for all its updates."""
+        flat = arrays.reshape(indices, [-1])
+        shape = arrays.concat([arrays.shape(flat), arrays.shape(self.primary)[1:]], 0)
+        return IndexedSlices(
+            arrays.fill(shape, updates) if updates.shape.rank == 0 else arrays.reshape(updates, shape), flat
+        )
 
     def _change_all(self, change: Change, operands: Sequence[Sequence[Any]]) -> Any:
         updates = []
@@ -180,7 +197,11 @@ class DistributedVariable(HasValue, ResourceVariable):
 
     def scatter_copies(self, kind: str, indices: Any, updates: Any, name: str | None) -> Any:
         """Internal. Does the work of the scatter functions."""
-        return self._change(lambda each, at, rows: scatters.scatter(kind, each, at, rows, None, name), indices, updates)
+
+        def change(variable: Variable, at: Any, rows: Any) -> Any:
+            return scatters.scatter(kind, variable, at, rows, None, name)
+
+        return self._change(change, indices, updates, is_additive=kind in ("Add", "Sub"))
 
     def _strided_slice_assign(self, begin: Tensor, end: Tensor, strides: Tensor, value: Any, **attrs: Any) -> Any:
         return self._change(lambda each, *rest: each._strided_slice_assign(*rest, **attrs), begin, end, strides, value)
@@ -223,7 +244,7 @@ class CachingVariable(DistributedVariable):
     def creating_alike(self) -> AbstractContextManager[Any]:
         return replicas.copied_like(self.primary)
 
-    def _change(self, change: Change, *operands: Any) -> Any:
+    def _change(self, change: Change, *operands: Any, is_additive: bool = False) -> Any:
         return change(self.primary, *operands)
 
 
@@ -280,7 +301,7 @@ class SyncOnReadVariable(DistributedVariable):
         updated._whole = None
         return updated
 
-    def _change(self, change: Change, *operands: Any) -> Any:
+    def _change(self, change: Change, *operands: Any, is_additive: bool = False) -> Any:
         if current_index() is not None:
             return change(self._current(), *operands)
         if self._aggregation is not VariableAggregation.SUM:

@@ -23,6 +23,7 @@ from minigraph.framework import (
     convert_to_tensor,
     executing_eagerly_outside_functions,
     get_collection_ref,
+    get_default_graph,
     get_default_session,
     init_scope,
     is_tensor,
@@ -246,10 +247,11 @@ class Layer(Trackable):
 
     def add_update(self, updates: Any, inputs: Any = None) -> None:
         """Lists ops, or what functions return, for `UPDATE_OPS`. Give `inputs` if they depend on any."""
+        graph = get_default_graph()
         for each in nest.flatten(updates):
             update = each() if callable(each) else each
             # Eager code and functions run every update where it is made.
-            if update is not None and not executing_eagerly_outside_functions():
+            if update is not None and not (graph.executes_eagerly or graph.building_function):
                 if not isinstance(update, Operation):
                     update = (update if hasattr(update, "op") else convert_to_tensor(update)).op
                 self._updates.append((update, inputs is not None))

@@ -296,7 +296,7 @@ def _key(var: Any) -> Any:
 
 
 def _owning_graph(graph: Graph | None) -> Graph | None:
-    return None if graph is None or graph.outermost.executes_eagerly else graph
+    return None if graph is None or graph.outermost.executes_eagerly else graph.outermost
 
 
 def _taped_gradients(loss: Callable[[], Any], var_list: Any, grad_loss: Any) -> list[tuple[Any, Any]]:

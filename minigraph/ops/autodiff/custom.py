@@ -35,7 +35,7 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
         with GradientTape() as tape:
             result, grad_fn = f(*inputs, **kwargs)
             outputs = [convert(y) for y in nest.flatten(result)]
-        is_eager = graph.outermost.executes_eagerly
+        is_eager = graph.executes_eagerly or graph.building_function
         variables = list(tape.watched_variables()) if is_eager else _variables_used(graph, outputs, version)
         signature = inspect.getfullargspec(grad_fn)
         if variables and not ("variables" in signature.args + signature.kwonlyargs or signature.varkw):

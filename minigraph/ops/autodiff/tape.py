@@ -60,6 +60,11 @@ class GradientTape:
             self._entry.__exit__()
             self._entry = None
 
+    @property
+    def is_persistent(self) -> bool:
+        """Internal."""
+        return self._persistent
+
     def watch(self, tensor: Any) -> None:
         """Makes the tape follow a tensor or a variable, or a nest of them."""
         for each in nest.flatten(tensor):

@@ -12,6 +12,7 @@ from typing import Any
 from minigraph.framework import dtypes
 from minigraph.framework.conversion import convert, convert_to_tensor_or_indexed_slices
 from minigraph.framework.operation import Operation
+from minigraph.framework.regions import Region, outward
 from minigraph.framework.scopes import colocate_with, name_scope
 from minigraph.framework.tensor import Tensor
 from minigraph.ops.autodiff.gating import gate
@@ -70,8 +71,15 @@ class Walker:
     ) -> list[Gradient | None]:
         """The gradient of each source, given those of some targets. Only ops that are `within` are differentiated."""
         affected = {source for source in sources if carries_gradient(source)}
+        enclosed = {} if self.producers is not None else _by_region(affected)
         between = []
         for op in self.ancestry([target for target, _ in seeds], within):
+            for source in (enclosed[region] for region in op.regions if region in enclosed):
+                raise ValueError(
+                    f"Cannot compute a gradient for '{source.name}' from outside the cond or while_loop that it is in, "
+                    "where it may not have exactly one value. Create it outside, or take the gradient inside."
+                    f"\n  in {source.op.describe()}"
+                )
             if not affected.isdisjoint(op.inputs):
                 between.append(op)
                 affected.update(filter(carries_gradient, op.outputs))
@@ -115,6 +123,11 @@ class Walker:
                 with colocate_with(None, ignore_existing=True):
                     return gate(found)
             return found
+
+
+def _by_region(tensors: Iterable[Tensor]) -> dict[Region, Tensor]:
+    """For each region that any of the tensors is within, one of those."""
+    return {region: x for x in tensors for region in outward(x.op.region)}
 
 
 def _blocks_gradients(op: Operation) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 
 from minigraph.framework import dtypes
-from minigraph.framework.conversion import constant
+from minigraph.framework.conversion import constant, convert
 from minigraph.framework.defaults import get_default_graph
 from minigraph.framework.dtypes import DType
 from minigraph.framework.operation import Operation
@@ -23,10 +23,10 @@ from minigraph.ops.control.lowered import PARAMETER
 
 
 def set_result(region: Region, position: int, tensor: Tensor) -> None:
-    region.results[position] = admit(tensor, region, "the result of a branch or loop")
+    region.results[position] = admit(convert(tensor), region, "the result of a branch or loop")
 
 
-def _add_owner(op_type: str, operands: Sequence[Tensor], regions: Sequence[Region], **attrs: object) -> Operation:
+def add_owner(op_type: str, operands: Sequence[Tensor], regions: Sequence[Region], **attrs: object) -> Operation:
     captures = dict.fromkeys(tensor for region in regions for tensor in region.captures())
     inputs = [*operands, *captures]
     return get_default_graph().add_op(op_type, inputs, (), {"N": len(operands), **attrs}, regions=regions)
@@ -39,7 +39,7 @@ def add_output(op: Operation, dtype: DType, shape: TensorShape) -> Tensor:
 
 
 def add_if(predicate: Tensor, branches: Sequence[Region]) -> Operation:
-    op = _add_owner("If", [predicate], branches)
+    op = add_owner("If", [predicate], branches)
     for if_true, if_false in zip(*(branch.results.values() for branch in branches)):
         add_output(op, if_true.dtype, if_true.shape.most_specific_compatible_shape(if_false.shape))
     return op
@@ -88,7 +88,7 @@ class Loop:
     def finish(self, back_prop: bool = True) -> Operation:
         for position, tensor in enumerate(self._saved, len(self._initial)):
             set_result(self.body, position, tensor)
-        op = _add_owner("While", self._initial, [self.condition, self.body], back_prop=back_prop)
+        op = add_owner("While", self._initial, [self.condition, self.body], back_prop=back_prop)
         for variable in self.body.parameters:
             add_output(op, variable.dtype, variable.shape)
         for _ in self._saved:

@@ -52,7 +52,7 @@ def default_store() -> VariableStore:
         return chosen
     if graph.executes_eagerly:
         return VariableStore()
-    return graph_singleton("__variable_store", _FunctionStore if graph.building_function else VariableStore)
+    return graph_singleton("__variable_store", _FunctionStore if graph.outermost.executes_eagerly else VariableStore)
 
 
 def _accepts(function: Callable[..., Any], *args: Any, **kwargs: Any) -> bool:

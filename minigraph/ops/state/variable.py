@@ -103,7 +103,7 @@ class Variable(Operand, metaclass=_Creatable):
         self._join_collections([*collections, *[GraphKeys.TRAINABLE_VARIABLES] * bool(self._trainable)])
 
     def _join_collections(self, keys: list[Any]) -> None:
-        self.graph.add_to_collections(keys, self)
+        self._storage.graph.add_to_collections(keys, self)
 
     def _set_modes(self, name: str | None, synchronization: Any, aggregation: Any, trainable: bool | None) -> None:
         modes = options.resolve_modes(name, synchronization, aggregation, trainable)
@@ -216,7 +216,8 @@ class Variable(Operand, metaclass=_Creatable):
 
     @property
     def graph(self) -> Graph:
-        return self._storage.graph
+        own, default = self._storage.graph, get_default_graph()
+        return default if default.outermost is own else own
 
     @property
     def device(self) -> str:

@@ -9,8 +9,12 @@ import numpy as np
 
 from minigraph.framework import DType, Operation, Tensor, as_dtype, eager_mode, executing_eagerly, hooks, name_scope
 from minigraph.framework.conversion import convert
+from minigraph.framework.eager import EagerHandle
 from minigraph.ops.autodiff import GradientTape
 from minigraph.ops.debugging.callbacks import py_func
+from minigraph.ops.state.assignments import assign_resource
+from minigraph.ops.state.storage import handle_type, read_variable
+from minigraph.runtime.eager import state
 
 
 def _results(func: Callable[..., Any], inputs: Sequence[Tensor], types: Sequence[DType]) -> list[Tensor]:
@@ -52,6 +56,28 @@ class _Callback:
 
 def is_py_function(op: Operation) -> bool:
     return isinstance(getattr(op.attrs.get("func"), "__self__", None), _Callback)
+
+
+def sharing_variables(handles: Sequence[EagerHandle], op: Operation, inputs: list[Tensor]) -> Operation | None:
+    """If `op` is a `py_function`, one like it whose Python sees and changes the step's values of these variables."""
+    if not is_py_function(op):
+        return None
+    func, count = op.attrs["func"], len(inputs)
+
+    def call(*arrays: Any) -> list[Any]:
+        values = {handle.key: array for handle, array in zip(handles, arrays[count:])}
+        with state.standing_in(values):
+            results = func(*arrays[:count])
+        return [*results, *values.values()]
+
+    before = [read_variable(handle, handle_type(handle)[0]) for handle in handles]
+    models = [*op.outputs, *before]
+    outputs: list[Tensor] = py_func(call, [*inputs, *before], [x.dtype for x in models], name=op.name)
+    for output, model in zip(outputs, models):
+        output.set_shape(model.shape)
+    for handle, value in zip(handles, outputs[len(op.outputs) :]):
+        assign_resource(handle, value)
+    return outputs[0].op
 
 
 def _floating(tensors: Sequence[Any]) -> list[Any]:

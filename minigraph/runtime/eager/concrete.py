@@ -1,21 +1,21 @@
-"""A function as traced for one signature, and its gradient."""
+"""A function as traced for one signature."""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from minigraph.framework import Operation, Tensor, TensorSpec, dtypes, hooks, nest
+from minigraph.framework import Graph, Operation, Tensor, TensorSpec, get_default_graph, hooks, name_scope, nest
 from minigraph.framework.conversion import convert
-from minigraph.framework.eager import EagerTensor, eager_graph
-from minigraph.framework.location import user_location
+from minigraph.framework.eager import EagerHandle
+from minigraph.framework.scopes import control_dependencies
 from minigraph.ops import basic
-from minigraph.ops.autodiff import GradientTape
-from minigraph.ops.autodiff.walker import Walker, carries_gradient
-from minigraph.runtime.eager.callbacks import is_py_function
+from minigraph.runtime.eager import state
+from minigraph.runtime.eager.callbacks import is_py_function, sharing_variables
+from minigraph.runtime.eager.inlining import Copy, Rewrite
 from minigraph.runtime.eager.ordering import ProgramOrder
+from minigraph.runtime.eager.taping import Taping
 from minigraph.runtime.eager.tracing import FunctionGraph, FunctionSession
 
 
@@ -31,12 +31,16 @@ def as_outputs(result: Any) -> Any:
     return nest.map_structure(leaf, result, expand_composites=True)
 
 
-class _Backward(NamedTuple):
-    """The step that gives the gradients of some sources, from what the forward step kept."""
+def after_effects(outputs: Any, effects: Sequence[Operation]) -> Any:
+    """In a graph, fetching any result of a call runs all its effects. A call without results gives an op."""
 
-    kept: list[Tensor]
-    weights: list[Tensor]
-    gradients: list[Any]
+    def waiting(leaf: Any) -> Any:
+        if isinstance(leaf, Operation):
+            return basic.group(leaf, effects)
+        return leaf if leaf is None else basic.identity(leaf)
+
+    with control_dependencies(effects):
+        return basic.no_op() if outputs is None else nest.map_structure(waiting, outputs, expand_composites=True)
 
 
 class Trace:
@@ -48,102 +52,79 @@ class Trace:
         self.graph = graph = FunctionGraph(name)
         order = ProgramOrder(graph)
         with graph.as_default(), hooks.observers.push(None), hooks.observers.push(order):
-            self.inputs = [basic.placeholder(spec.dtype, spec.shape, spec.name or "argument") for spec in specs]
+            self.inputs = [basic.placeholder(x.dtype.base_dtype, x.shape, x.name or "argument") for x in specs]
             graph.arguments = {x: value for x, value in zip(self.inputs, values) if isinstance(value, Tensor)}
             self.structured_outputs = as_outputs(body(self.inputs))
             self._leaves = nest.flatten(self.structured_outputs, expand_composites=True)
             self.outputs = [leaf for leaf in self._leaves if isinstance(leaf, Tensor)]
-            self._effects = [*order.pending(None), *(leaf for leaf in self._leaves if isinstance(leaf, Operation))]
+            targets = [leaf for leaf in self._leaves if isinstance(leaf, Operation) and leaf.graph is graph]
+            self._effects = [*order.pending(None), *targets]
         graph.arguments = {}
         graph.finalize()
         self._fetches = [*self.outputs, *self._effects]
-        # A step stores its variables only when it ends, so eager code in its middle could not share them.
-        has_variables = any(outer.variable is not None for outer, _ in graph.captures)
-        self._needs_python = has_variables and any(map(is_py_function, graph.get_operations()))
-        self._session = FunctionSession(graph=graph)
-        self._backward: dict[tuple[Tensor, ...], _Backward | None] = {}
+        self._ops = [op for op in graph.get_operations() if op.region is None]
+        self._borrowed = [outer for outer, _ in graph.captures if not outer.is_eager]
 
-    def _run(self, fetches: list[Any], feeds: Sequence[Tensor], values: Sequence[Any]) -> list[Tensor]:
-        if not fetches:
-            return []
-        results = self._session.run(fetches, {feed: value.array for feed, value in zip(feeds, values)})
-        return [
-            EagerTensor(np.asarray(result, object if fetch.dtype is dtypes.string else None), fetch.dtype)
-            for fetch, result in zip(fetches, results)
-            if result is not None
-        ]
+    def suits(self, graph: Graph) -> bool:
+        """False if it uses a tensor of a function that `graph` is not part of."""
+        if not self._borrowed:
+            return True
+        return all(x.graph in FunctionGraph.nesting(graph) for x in self._borrowed if x.graph.building_function)
 
-    def _packed(self, outputs: list[Tensor]) -> Any:
+    def inline(self, values: Sequence[Tensor], rewrite: Rewrite | None = None) -> Any:
+        """Adds a copy of the ops to the default graph, and gives the results."""
+        graph = get_default_graph()
+        if isinstance(graph, FunctionGraph):
+            graph.callees.append(self.graph)
+        with name_scope("PartitionedCall"), control_dependencies(self.graph.outer_controls):
+            # One tensor may be given twice, and its shape must not take on what the function says of it.
+            copy = Copy(self.graph, {x: basic.identity(value) for x, value in zip(self.inputs, values)}, rewrite)
+            copy.add(self._ops)
+            leaves = [
+                copy.tensor(x) if isinstance(x, Tensor) else copy.op(x) if x in self._effects else x
+                for x in self._leaves
+            ]
+            outputs = nest.pack_sequence_as(self.structured_outputs, leaves, expand_composites=True)
+            return outputs if graph.building_function else after_effects(outputs, [*map(copy.op, self._effects)])
+
+    @functools.cached_property
+    def _session(self) -> FunctionSession:
+        if self._borrowed:
+            raise TypeError(
+                f"The function {self.graph.name!r} uses {self._borrowed[0]!r}, which belongs to a graph or to another "
+                "function, and is used outside it, where it has no value."
+            )
+        return FunctionSession(graph=self.graph)
+
+    @functools.cached_property
+    def _taping(self) -> Taping:
+        return Taping(self._session, self.outputs, self._effects)
+
+    @functools.cached_property
+    def _sharing(self) -> Trace | None:
+        """A step stores its variables only when it ends, so it must hand them to any eager code in its middle."""
+        handles = [outer for outer, _ in self.graph.captures if isinstance(outer, EagerHandle)]
+        if not (handles and any(map(is_py_function, self.graph.get_operations()))):
+            return None
+        rewrite, specs = functools.partial(sharing_variables, handles), [*map(TensorSpec.from_tensor, self.inputs)]
+        return Trace(self.graph.name, lambda inputs: self.inline(inputs, rewrite), specs, ())
+
+    def call(self, values: Sequence[Tensor]) -> Any:
+        """Runs the step."""
+        if self._sharing is None:
+            return self._run(values)
+        with state.lending:
+            return self._sharing._run(values)
+
+    def _run(self, values: Sequence[Tensor]) -> Any:
+        feeds = dict(zip(self.inputs, values))
+        outputs = self._taping.call(feeds) if hooks.observers.entries else None
+        if outputs is None:
+            outputs = self._session.call(self._fetches, feeds)
         if isinstance(self.structured_outputs, Tensor):
             return outputs[0]
+        if self.structured_outputs is None:
+            return None
         remaining = iter(outputs)
         leaves = [next(remaining) if isinstance(leaf, Tensor) else None for leaf in self._leaves]
         return nest.pack_sequence_as(self.structured_outputs, leaves, expand_composites=True)
-
-    def call(self, values: Sequence[Tensor], run_python: Callable[[], Any]) -> Any:
-        """Runs the step. `run_python` is for when one step cannot do, as for tapes that need to see each op."""
-        if self._needs_python:
-            return run_python()
-        if hooks.observers.entries and any(map(carries_gradient, self.outputs)):
-            tapes = [each for each in hooks.active_observers() if isinstance(each, GradientTape)]
-            pairs = [*zip(values, self.inputs), *self.graph.captures]
-            watches = [own for tape in tapes if (own := [pair for pair in pairs if tape.follows(pair[0])])]
-            if watches:
-                outer, inner = zip(*watches[0])
-                backward = self._backward_for(inner) if len(watches) == 1 else None
-                return run_python() if backward is None else self._call_recorded(values, outer, backward)
-        return self._packed(self._run(self._fetches, self.inputs, values))
-
-    def _backward_for(self, sources: tuple[Tensor, ...]) -> _Backward | None:
-        if sources not in self._backward:
-            self.graph._finalized = False
-            try:
-                with self.graph.as_default(), hooks.observers.push(None):
-                    self._backward[sources] = self._differentiate(sources)
-            except LookupError:
-                self._backward[sources] = None  # Only a tape that is asked for this gradient should complain.
-            finally:
-                self.graph.finalize()
-        return self._backward[sources]
-
-    def _differentiate(self, sources: Sequence[Tensor]) -> _Backward | None:
-        forward = self.graph.get_operations()
-        # What branches, loops and arrays keep for their gradients cannot leave a step.
-        if any(op.regions or op.type.startswith("TensorArray") for op in forward):
-            return None
-        targets = [*filter(carries_gradient, self.outputs)]
-        weights = [basic.placeholder(y.dtype, y.shape, "weight") for y in targets]
-        gradients = Walker().backpropagate(list(zip(targets, weights)), sources)
-        if any(op.regions for op in self.graph.get_operations()[len(forward) :]):
-            return None
-        used = [x for op in self.graph.get_operations()[len(forward) :] for x in op.inputs]
-        used += [x for x in nest.flatten(gradients, expand_composites=True) if x is not None]
-        kept = [x for x in dict.fromkeys(used) if x.op.id <= len(forward) and not _is_always_there(x)]
-        return _Backward(kept, weights, gradients)
-
-    def _call_recorded(self, values: Sequence[Tensor], sources: Sequence[Tensor], backward: _Backward) -> Any:
-        results = self._run([*self.outputs, *backward.kept, *self._effects], self.inputs, values)
-        outputs, kept = results[: len(self.outputs)], results[len(self.outputs) :]
-
-        def gradient(op: Operation, *weights: Tensor) -> Any:
-            leaves = nest.flatten(backward.gradients, expand_composites=True)
-            fetches = [leaf for leaf in leaves if leaf is not None]
-            found = self._run(fetches, [*backward.kept, *backward.weights], [*kept, *weights])
-            # This has no gradient, so that asking a tape for one fails, and does not give a wrong one.
-            _announce("GradientOfFunctionWithoutAnOuterTape", [*sources, *weights], found, None)
-            remaining = iter(found)
-            filled = [None if leaf is None else next(remaining) for leaf in leaves]
-            return nest.pack_sequence_as(backward.gradients, filled, expand_composites=True)
-
-        _announce("PartitionedCall", sources, [*filter(carries_gradient, outputs)], gradient)
-        return self._packed(outputs)
-
-
-def _is_always_there(tensor: Tensor) -> bool:
-    return tensor.dtype is dtypes.resource or (tensor.op.type == "Const" and not tensor.op.control_inputs)
-
-
-def _announce(op_type: str, inputs: Sequence[Tensor], outputs: list[Tensor], gradient: Any) -> None:
-    op = Operation(eager_graph, op_type, op_type, inputs, (), {}, user_location())
-    op.outputs, op.custom_gradient = outputs, gradient
-    hooks.announce(op)

@@ -9,14 +9,15 @@ import weakref
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from minigraph.framework import Operation, Tensor, TensorSpec, hooks, nest, replicas
-from minigraph.framework.defaults import get_default_graph
+from minigraph.framework import Tensor, TensorSpec, hooks, nest, replicas
+from minigraph.framework.defaults import get_default_graph, graph_of
 from minigraph.framework.eager import eager_graph
-from minigraph.framework.scopes import control_dependencies
-from minigraph.ops import basic
+from minigraph.framework.scopes import init_scope
+from minigraph.ops.state.store import graph_singleton
 from minigraph.runtime.eager.arguments import conform, signature_of, with_inputs
-from minigraph.runtime.eager.concrete import Trace, as_outputs
+from minigraph.runtime.eager.concrete import Trace, after_effects, as_outputs
 from minigraph.runtime.eager.ordering import ProgramOrder
+from minigraph.runtime.eager.tracing import FunctionGraph
 
 
 class _Settings:
@@ -33,9 +34,37 @@ def functions_run_eagerly() -> bool:
     return _Settings.runs_python
 
 
+class MeetsOtherReplicas(BaseException):
+    """Ends the tracing of a function that calls `merge_call`, and so cannot be one replica's own step."""
+
+
 def _as_resource(create: Callable[..., Any], **arguments: Any) -> Any:
     """A ref variable is read where its consumer runs, and not at its place in the program."""
     return create(**{**arguments, "use_resource": True})
+
+
+def _lifted(value: Any) -> Any:
+    return (
+        value.graph.evaluate(value) if isinstance(value, Tensor) and isinstance(value.graph, FunctionGraph) else value
+    )
+
+
+def _outside(create: Callable[..., Any], **arguments: Any) -> Any:
+    """Makes a variable outside all functions, with the ops that its initial value needs."""
+    if get_default_graph().outermost.executes_eagerly:
+        return create(**arguments)
+    initial = arguments.get("initial_value")
+    with init_scope():
+        arguments["initial_value"] = (lambda: _lifted(initial())) if callable(initial) else _lifted(initial)
+        return _as_resource(create, **arguments)
+
+
+def _context() -> Hashable:
+    """What decides which copies of distributed variables a trace uses."""
+    place = replicas.places.top()
+    if place is None:
+        return replicas.updated_copies.top()
+    return place.strategy, place.replica and place.replica.index, replicas.updated_copies.top()
 
 
 def _run_in_place(call: Callable[[], Any]) -> Any:
@@ -46,19 +75,7 @@ def _run_in_place(call: Callable[[], Any]) -> Any:
     order = ProgramOrder(graph)
     with hooks.observers.push(order), hooks.variable_creators.push(_as_resource):
         outputs = as_outputs(call())
-    effects = order.pending(graph.current_region)
-
-    def after_effects(leaf: Any) -> Any:
-        return (
-            leaf
-            if leaf is None
-            else basic.group(leaf, effects)
-            if isinstance(leaf, Operation)
-            else basic.identity(leaf)
-        )
-
-    with control_dependencies(effects):
-        return basic.no_op() if outputs is None else nest.map_structure(after_effects, outputs, expand_composites=True)
+    return after_effects(outputs, order.pending(graph.current_region))
 
 
 class Function:
@@ -68,7 +85,7 @@ class Function:
         functools.update_wrapper(self, python_function, updated=())
         self.python_function = python_function
         self.input_signature = None if input_signature is None else tuple(input_signature)
-        self._traces: dict[Hashable, Trace] = {}
+        self._eager_traces: dict[Hashable, Trace | None] = {}
         self._methods: dict[int, Function] = {}
         self._lock = threading.RLock()
 
@@ -99,21 +116,46 @@ class Function:
             key = (*[signature_of(each, inputs) for each in args], signature_of(kwargs, inputs) if kwargs else None)
         return self._call(key, pattern, inputs)
 
-    def _call(self, key: Hashable, pattern: Any, inputs: list[Tensor]) -> Any:
-        def run_python() -> Any:
-            return _run_in_place(lambda: self._invoke(pattern, inputs))
+    def _traces(self) -> dict[Hashable, Trace | None]:
+        """None stands for a trace that cannot be made. Those for a graph last only as long as the graph."""
+        graph = get_default_graph().outermost
+        if graph is eager_graph:
+            return self._eager_traces
+        with graph.as_default():
+            by_function: dict[Function, dict[Hashable, Trace | None]] = graph_singleton("__traces", dict)
+        return by_function.setdefault(self, {})
 
-        # A replica may hand over to the others at any point, which a step of its own could not.
-        if not get_default_graph().executes_eagerly or replicas.current_replica() is not None or _Settings.runs_python:
-            return run_python()
-        trace = self._traces.get((key, replicas.places.top())) or self._trace(key, pattern, inputs)
-        return trace.call(inputs, run_python)
+    def _call(self, key: Hashable, pattern: Any, inputs: list[Tensor]) -> Any:
+        graph = get_default_graph()
+        if not graph.executes_eagerly and (owner := graph_of(inputs)) is not graph:
+            with owner.as_default():
+                return self._call(key, pattern, inputs)
+        trace = None if _Settings.runs_python else self._trace(key, pattern, inputs)
+        if trace is None:
+            return _run_in_place(lambda: self._invoke(pattern, inputs))
+        return trace.call(inputs) if graph.executes_eagerly else trace.inline(inputs)
 
     def _invoke(self, pattern: Any, inputs: Sequence[Tensor]) -> Any:
         args, kwargs = with_inputs(pattern, inputs)
         return self.python_function(*args, **kwargs)
 
-    def _trace(self, key: Hashable, pattern: Any, inputs: Sequence[Any]) -> Trace:
+    def _trace(self, key: Hashable, pattern: Any, inputs: Sequence[Any]) -> Trace | None:
+        traces, key = self._traces(), (key, _context())
+        found = traces.get(key)
+        if found is not None and found.suits(get_default_graph()):
+            return found
+        with self._lock:
+            if key not in traces or (found is not None and traces[key] is found):
+                try:
+                    traces[key] = self._new_trace(pattern, inputs, is_first=not any(traces.values()))
+                except MeetsOtherReplicas:
+                    traces[key] = None
+        # The replicas can meet only in the graph that they started in.
+        if traces[key] is None and get_default_graph() is not replicas.current_replica().graph:
+            raise MeetsOtherReplicas
+        return traces[key]
+
+    def _new_trace(self, pattern: Any, inputs: Sequence[Any], is_first: bool) -> Trace:
         described = [x for x in nest.flatten(pattern, expand_composites=True) if isinstance(x, TensorSpec)]
         specs = described if len(described) == len(inputs) else [TensorSpec(x.shape, x.dtype) for x in inputs]
         name = getattr(self, "__name__", "function")
@@ -126,18 +168,12 @@ class Function:
                     "Create them outside, or only if they do not exist yet."
                 )
             created.append(arguments.get("name"))
-            return create(**arguments)
+            return _outside(create, **arguments)
 
-        key = key, replicas.places.top()
-        with self._lock, hooks.variable_creators.push(create_once):
-            is_first = not self._traces
-            while key not in self._traces:
-                trace = Trace(name, functools.partial(self._invoke, pattern), specs, inputs)
-                # Code that makes its variables anew at each call would mean something else once traced.
-                if not (is_first and created):
-                    self._traces[key] = trace
-                is_first = False
-        return self._traces[key]
+        with hooks.variable_creators.push(create_once):
+            trace = Trace(name, functools.partial(self._invoke, pattern), specs, inputs)
+        # Code that makes its variables anew at each call would mean something else once traced.
+        return self._new_trace(pattern, inputs, is_first=False) if created else trace
 
     def get_concrete_function(self, *args: Any, **kwargs: Any) -> ConcreteFunction:
         """The function for one signature. The arguments may have a `TensorSpec` in place of any tensor."""
@@ -150,8 +186,7 @@ class Function:
         else:
             key, pattern, inputs = None, (self.input_signature, {}), nest.flatten(self.input_signature)
         concrete = ConcreteFunction(self, key, pattern, inputs)
-        if get_default_graph().outermost is eager_graph:
-            concrete._traced()
+        concrete._traced()
         return concrete
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
@@ -192,9 +227,10 @@ class ConcreteFunction:
         self.structured_input_signature = pattern
 
     def _traced(self) -> Trace:
-        if get_default_graph().outermost is not eager_graph:
-            raise RuntimeError("In graph mode a function has no graph of its own: each call adds its ops to yours.")
-        return self._function._trace(self._key, self.structured_input_signature, self._examples)
+        trace = self._function._trace(self._key, self.structured_input_signature, self._examples)
+        if trace is None:
+            raise RuntimeError("A function that calls merge_call has no graph of its own: pass it to Strategy.run.")
+        return trace
 
     @property
     def graph(self) -> Any:

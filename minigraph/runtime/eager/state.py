@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
+import threading
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
 
 from minigraph.framework.eager import EagerHandle
 from minigraph.framework.operation import Operation
 from minigraph.ir.scalars import Array
 from minigraph.runtime.calls import Call
 from minigraph.runtime.session import _forgetter
-from minigraph.runtime.storage import Storage
+from minigraph.runtime.storage import Claim, Storage, aligned_copy
 
 quick_calls: weakref.WeakSet[Call] = weakref.WeakSet()
 storage = Storage(_forgetter(quick_calls))
 generators: dict[str, Array] = {}
 """The states of random ops that run on their own. Those of a function's ops are in `storage`."""
+
+lending = threading.RLock()
+"""Held throughout a step that uses `standing_in`, since two of those must not overlap."""
 
 _serials = itertools.count()
 
@@ -39,6 +47,30 @@ def forget(keys: Iterable[str]) -> None:
     """Frees state that nothing can reach any more."""
     for key in keys:
         storage.arrays.pop(key, None)
+
+
+def snapshot(keys: Iterable[str]) -> dict[str, Array]:
+    """Copies of those of the variables and generators that have a value."""
+    claim = Claim(frozenset(keys), frozenset())
+    try:
+        storage.acquire(claim)
+        return {key: storage.arrays[key].copy() for key in claim.uses if key in storage.arrays}
+    finally:
+        storage.release(claim)
+
+
+@contextlib.contextmanager
+def standing_in(values: dict[str, Any]) -> Iterator[None]:
+    """Gives variables these values, away from the buffers that a step is using. Afterwards `values` has their last."""
+    own = {key: storage.arrays[key] for key in values}
+    storage.arrays.update({key: aligned_copy(np.asarray(value, own[key].dtype)) for key, value in values.items()})
+    storage._moved()
+    try:
+        yield
+    finally:
+        values.update({key: storage.arrays[key] for key in own})
+        storage.arrays.update(own)
+        storage._moved()
 
 
 def restart_generators() -> None:
