@@ -34,7 +34,7 @@ class RandomGraph:
         self.items = [self.source(self.shape()) for _ in range(2)]
         for _ in range(steps):
             self.grow()
-        self.fetches = [item.tensor for item in self.items[-3:] + self.random.sample(self.items, 2)]
+        self.fetches = [tf.identity(item.tensor) for item in self.items[-3:] + self.random.sample(self.items, 2)]
         sources = [item.tensor for item in self.inputs + self.variables]
         if self.random.random() < 0.7:
             loss = tf.add_n([tf.reduce_sum(tf.sin(tensor)) for tensor in self.fetches])

@@ -21,6 +21,10 @@ def _no_host(call: p.HostCall, operands: list[Array]) -> Sequence[Array]:
     raise ValueError(f"The program calls {call.target!r} on the host, but `evaluate` was given no host.")
 
 
+def exhausted(error: MemoryError, origin: tuple[str, ...]) -> StepFailure:
+    return StepFailure("ResourceExhaustedError", f"OOM when allocating a tensor. {error}".strip(), origin)
+
+
 def evaluate(program: Program, arguments: Sequence[Array], host: Host = _no_host) -> list[Array]:
     """The results, which may share memory with the arguments and with each other. Raises `StepFailure`."""
     evaluator = _Evaluator(host)
@@ -47,7 +51,10 @@ class _Evaluator:
         last_use = {value: node for node in block.nodes for value in (*node.inputs, *node.results)}
         local = {result for node in block.nodes for result in node.results}.difference(block.results)
         for node in block.nodes:
-            values.update(zip(node.results, self._results(node, [values[operand] for operand in node.operands])))
+            try:
+                values.update(zip(node.results, self._results(node, [values[operand] for operand in node.operands])))
+            except MemoryError as error:
+                raise exhausted(error, node.origin) from None
             for value in (*node.inputs, *node.results):
                 if last_use[value] is node and value in local:
                     values.pop(value, None)

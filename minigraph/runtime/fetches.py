@@ -13,9 +13,14 @@ from minigraph.framework.operation import Operation
 from minigraph.framework.sparse_tensor import SparseTensor, SparseTensorValue
 from minigraph.framework.tensor import Tensor
 
+_LEAVES = frozenset({Tensor, Operation, str})
+"""These and the plain containers are told by their exact type, which is many times faster than the general tests."""
+
 
 def is_single(fetch: Any) -> bool:
-    return not (nest.is_nested(fetch) or isinstance(fetch, IndexedSlices | SparseTensor))
+    if (kind := type(fetch)) in (list, tuple, dict):
+        return False
+    return kind in _LEAVES or not (nest.is_nested(fetch) or isinstance(fetch, IndexedSlices | SparseTensor))
 
 
 def _slices_parts(slices: IndexedSlices) -> list[Any]:
@@ -28,6 +33,11 @@ def _members(fetches: Any) -> list[Any]:
 
 
 def flatten_fetches(fetches: Any) -> list[Any]:
+    if (kind := type(fetches)) in (list, tuple, dict):
+        flat: list[Any] = []
+        for member in fetches.values() if kind is dict else fetches:
+            flat += (member,) if type(member) in _LEAVES else flatten_fetches(member)
+        return flat
     if isinstance(fetches, IndexedSlices):
         return _slices_parts(fetches)
     if isinstance(fetches, SparseTensor):
@@ -38,6 +48,13 @@ def flatten_fetches(fetches: Any) -> list[Any]:
 
 
 def rebuild(fetches: Any, values: Iterator[Any]) -> Any:
+    kind: Any = type(fetches)
+    if kind in _LEAVES:
+        return next(values)
+    if kind is dict:
+        return {key: rebuild(member, values) for key, member in fetches.items()}
+    if kind in (list, tuple):
+        return kind([rebuild(member, values) for member in fetches])
     if isinstance(fetches, IndexedSlices):
         parts = [next(values) for _ in _slices_parts(fetches)]
         return IndexedSlicesValue(*parts, *[None] * (3 - len(parts)))
@@ -48,7 +65,6 @@ def rebuild(fetches: Any, values: Iterator[Any]) -> Any:
     members = [rebuild(member, values) for member in _members(fetches)]
     if not isinstance(fetches, Mapping):
         return nest._rebuild(fetches, members)
-    kind: Any = type(fetches)
     items = zip(fetches, members)
     return kind(fetches.default_factory, items) if isinstance(fetches, defaultdict) else kind(items)
 

@@ -13,11 +13,11 @@ from weakref import WeakKeyDictionary
 from minigraph.ir import Element, Program, Type, Value, prim
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import OPS, State
-from minigraph.ops.core.declaration import HostOpDef
 from minigraph.ops.core.guesses import Guesses, NeedsGuessError
 from minigraph.passes import StepGraph, StepSignature
 from minigraph.runtime.compilations import Compilation, reason_to_compile
 from minigraph.runtime.compiler import Compiler
+from minigraph.runtime.engines import is_worth_compiling
 from minigraph.runtime.guessing import Journal
 from minigraph.runtime.steps import Step
 from minigraph.runtime.storage import Claim
@@ -26,26 +26,6 @@ from minigraph.runtime.variants import Coverage, Shapes, generalize
 _MOST_VERSIONS = 32
 _MOST_REMEMBERED_SHAPES = 1024
 _MOST_REMEMBERED_BUILDS = 64
-
-# Ops that only move values about. Compiling a step of these alone would cost more than it could ever save.
-_PLAIN_TYPES = frozenset(
-    {"Assign", "AssignVariableOp", "Const", "Identity", "IdentityN", "IsVariableInitialized", "NoOp", "Placeholder"}
-    | {"PlaceholderWithDefault", "ReadVariableOp", "VarHandleOp", "VarIsInitializedOp", "Variable", "VariableV2"}
-    | {"_Blame"}
-)
-
-
-def is_worth_compiling(graph: StepGraph) -> bool:
-    """False if the step only initializes, restores, saves, reads or assigns."""
-    initializing: set[str] = set()
-    for op in reversed(list(graph.ops.values())):
-        if op.attrs.get("_is_initializer") or op.name in initializing:
-            initializing.update(graph.dependencies(op))
-        elif op.type in ("Pack", "Select", "SelectV2") and op.outputs[0][0].name == "string":
-            continue  # A sharded saver puts the names of its files together with these.
-        elif op.type not in _PLAIN_TYPES and not isinstance(OPS.get(op.type), HostOpDef):
-            return True
-    return False
 
 
 @dataclass

@@ -122,13 +122,19 @@ class Session:
         return results if is_list else results[0]
 
     def _run_any(self, fetches: Any, feeds: Any, run_metadata: Any) -> Any:
-        flat, feeds = flatten_fetches(fetches), _flat_feeds(feeds)
+        flat = flatten_fetches(fetches)
         if run_metadata is not None:
-            return rebuild(fetches, iter(self._run_traced(flat, feeds, run_metadata)))
-        key = (fetches, *feeds) if is_single(fetches) else (*flat, None, *feeds)
-        call = self._calls.get(key) if all(isinstance(fetch, Hashable) for fetch in flat) else None
+            return rebuild(fetches, iter(self._run_traced(flat, _flat_feeds(feeds), run_metadata)))
+        start = (fetches,) if is_single(fetches) else (*flat, None)
+        try:
+            call = self._calls.get((*start, *feeds.keys()))
+        except (AttributeError, TypeError):
+            call = None
         if call is None:
-            call = self._prepare(key, flat, feeds)
+            feeds = _flat_feeds(feeds)
+            key = (*start, *feeds)
+            call = self._calls.get(key) if all(isinstance(fetch, Hashable) for fetch in flat) else None
+            call = call or self._prepare(key, flat, feeds)
         return rebuild(fetches, iter(self._finish(call, feeds.values())))
 
     def _run_traced(self, fetches: Iterable[Any], feeds: Mapping[Any, Any], run_metadata: Any) -> list[Any]:

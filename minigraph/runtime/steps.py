@@ -9,6 +9,7 @@ import numpy as np
 
 from minigraph.ir import Port, Program, evaluate
 from minigraph.ir.core import Guard
+from minigraph.ir.evaluator import exhausted
 from minigraph.ir.scalars import Array
 from minigraph.passes import StepGraph
 from minigraph.runtime.host import Host, unboxed
@@ -63,13 +64,16 @@ class EvaluatedStep(Step):
         results = map(unboxed, evaluate(self._program, arguments, Host(self.graph, self.storage, claim)))
         # A result may be a view of a variable that is about to change.
         owners = {id(_owner(array)) for port, array in zip(self.inputs, arguments) if port.kind == "variable"}
-        kept = [
-            np.array(result, order="C") if port.kind == "fetch" or id(_owner(result)) in owners else result
-            for port, result in zip(self.outputs, results)
-        ]
-        for port, result in zip(self.outputs, kept):
-            if port.kind != "fetch":
-                self.storage.put(port.name, result)
+        kept: list[Array] = []
+        try:
+            for port, result in zip(self.outputs, results):
+                is_shared = port.kind == "fetch" or id(_owner(result)) in owners
+                kept.append(np.array(result, order="C") if is_shared else result)
+            for port, result in zip(self.outputs, kept):
+                if port.kind != "fetch":
+                    self.storage.put(port.name, result)
+        except MemoryError as error:
+            raise exhausted(error, (port.name.partition(":")[0],)) from None
         return [fetched(result) for port, result in zip(self.outputs, kept) if port.kind == "fetch"]
 
 

@@ -44,9 +44,14 @@ def test_forks_in_quick_succession_from_several_threads():
         assert list(threads.map(hammer, [30_000] * 3)) == [0, 0, 0]
 
 
-def test_sleeping_workers_wake():
+def running_threads():
+    states = [path.read_text().rpartition(") ")[2][0] for path in Path("/proc/self/task").glob("*/stat")]
+    return states.count("R")
+
+
+def test_idle_workers_sleep_and_wake():
     for _ in range(3):
-        time.sleep(0.02)
+        assert any(time.sleep(0.02) or running_threads() <= 1 for _ in range(500))
         assert fork_together(threading.Barrier(4))
 
 
