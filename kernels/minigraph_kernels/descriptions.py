@@ -259,11 +259,15 @@ class Philox:
 
 @dataclass(frozen=True, slots=True)
 class Argsort:
-    """Fills buffer 1 with the stable ascending order of each row of buffer 0. Buffer 2 is scratch, as large."""
+    """Fills buffer 1 with the stable ascending order of each row of buffer 0. Buffer 2 is scratch, as large.
+
+    Only the first `count` positions of each row are sure to be filled.
+    """
 
     element: Element
     rows: Size
     length: Size
+    count: Size
 
 
 @dataclass(frozen=True, slots=True)

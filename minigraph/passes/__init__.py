@@ -2,6 +2,7 @@
 
 from minigraph.passes.accesses import unordered_accesses
 from minigraph.passes.base import GraphPass, Pass, ProgramPass
+from minigraph.passes.batch_sums import BatchSums
 from minigraph.passes.check_numerics import CheckNumerics
 from minigraph.passes.emit import Emit
 from minigraph.passes.fuse import Fuse
@@ -19,6 +20,7 @@ from minigraph.passes.prune import Prune
 from minigraph.passes.simplify import Simplify
 
 __all__ = [
+    "BatchSums",
     "CheckNumerics",
     "Emit",
     "Fuse",

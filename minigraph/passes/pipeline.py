@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from minigraph.passes.base import GraphPass, Pass, ProgramPass
+from minigraph.passes.batch_sums import BatchSums
 from minigraph.passes.emit import Emit
 from minigraph.passes.fuse import Fuse
 from minigraph.passes.hoist import Hoist, PackOperands
@@ -29,6 +30,7 @@ _DEFAULT = (
     Lower(),
     Simplify(),
     Hoist(),
+    BatchSums(),
     Fuse(),
     PackOperands(),
     OverlapDevices(),

@@ -40,7 +40,7 @@ def convolution(random, feed):
 def recurrence(random, feed):
     rows, width = random.choice([2, 5, 21]), random.choice([7, 100, 150])
     x, w = feed(rows, width), feed(width, width)
-    _, y = tf.while_loop(lambda i, _: i < 3, lambda i, h: (i + 1, tf.tanh(tf.matmul(h, w) / width)), (0, x))
+    _, y = tf.while_loop(lambda i, _: i < 14, lambda i, h: (i + 1, tf.tanh(h + tf.matmul(h, w) / width)), (0, x))
     return [y, *tf.gradients(y, [x, w])]
 
 
@@ -96,3 +96,30 @@ def test_whole_steps_compile_for_avx512_and_neon(target, machine, monkeypatch):
     schedule, _ = Emit()(tf.ir.parse(tf.Session().explain(fetches, feeds).programs["plan-memory"]))
     image = entry.compile_step(schedule).image
     assert (image[:4], image[18]) == (b"\x7fELF", machine)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int8", "int64", "uint16"])
+def test_sorting_is_stable_however_many_positions_are_wanted(dtype, monkeypatch):
+    x, k, random = tf.placeholder(dtype, [3, None]), tf.placeholder(tf.int32, []), np.random.default_rng(0)
+    chosen = tf.nn.top_k(x, k).indices
+    special = (
+        [np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0]
+        if "float" in dtype
+        else [np.iinfo(dtype).min, np.iinfo(dtype).max]
+    )
+    with tf.Session(passes=fenced_pipeline(monkeypatch, True)) as session:
+        for length, count in [
+            (0, 0),
+            (1, 1),
+            (9, 0),
+            (9, 9),
+            (33, 33),
+            (900, 32),
+            (900, 900),
+            (20000, 128),
+            (20000, 129),
+        ]:
+            value = (random.normal(size=(3, length)) * [[1], [50], [1e4]]).astype(np.int64).astype(dtype)
+            value[1:, ::4] = random.choice(np.array(special, dtype), value[1:, ::4].shape)
+            expected = np.argsort(-value if "float" in dtype else ~value, kind="stable")[:, :count]
+            np.testing.assert_array_equal(session.run(chosen, {x: value, k: count}), expected)

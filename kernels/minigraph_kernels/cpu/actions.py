@@ -12,7 +12,8 @@ from minigraph_kernels.cpu.gemm import emit_gemm
 from minigraph_kernels.cpu.gemm_packing import emit_pack
 from minigraph_kernels.cpu.llvm import Function, Index, Module, Reg, constant, i64
 from minigraph_kernels.cpu.loops import emit_loop
-from minigraph_kernels.cpu.routines import emit_argsort, emit_philox
+from minigraph_kernels.cpu.random_bits import emit_philox
+from minigraph_kernels.cpu.sorting import emit_argsort
 from minigraph_kernels.cpu.support import Support
 from minigraph_kernels.cpu.target import Target
 from minigraph_kernels.descriptions import Argsort, Gemm, Kernel, Loop, Pack, Philox, Together
@@ -222,7 +223,7 @@ class ScheduleEmitter:
         f, registers = frame.f, Registers(frame, self.target)
         is_short = len(action.body) <= _ACTIONS_PER_FUNCTION
         carried = carried_scalars(action.body) if is_short else []
-        with f.repeat(lambda: self._flag(frame, action.flag), [*map(registers.load, carried)]) as values:
+        with f.repeat(lambda *_: self._flag(frame, action.flag), [*map(registers.load, carried)]) as values:
             first, registers.known = len(self.work), dict(zip(carried, values))
             self._sequence(frame, action.body, registers if is_short else None)
             values[:] = [registers.known[scalar] for scalar in carried]

@@ -117,9 +117,9 @@ class Function:
     def select(self, condition: Reg, chosen: Reg | float, otherwise: Reg | float) -> Reg:
         model = chosen if isinstance(chosen, Reg) else otherwise
         assert isinstance(model, Reg)
-        return self.emit(
-            model.scalar, model.lanes, f"select {condition}, {like(model, chosen)}, {like(model, otherwise)}"
-        )
+        # Without the hint, a scalar select in a loop becomes a branch, which data mispredicts.
+        instruction = f"select {condition}, {like(model, chosen)}, {like(model, otherwise)}, !unpredictable !{{}}"
+        return self.emit(model.scalar, model.lanes, instruction)
 
     def convert(self, opcode: str, value: Reg, scalar: str) -> Reg:
         return self.emit(scalar, value.lanes, f"{opcode} {value} to {type_text(scalar, value.lanes)}")
@@ -291,17 +291,19 @@ class Function:
         self.enter(after)
 
     @contextmanager
-    def repeat(self, condition: Callable[[], Reg], carried: Sequence[Reg]) -> Iterator[list[Reg]]:
-        """Runs the body while the condition holds. It gets this iteration's values, and replaces them."""
+    def repeat(self, condition: Callable[..., Reg], carried: Sequence[Reg]) -> Iterator[list[Reg]]:
+        """Runs the body while a condition of the values holds. The body replaces them; after it, they are the last."""
         before, test, body, after = self.block, self.new_block(), self.new_block(), self.new_block()
         self.jump(test)
         self.enter(test)
         first_phi = len(self._lines)
         values = [self.emit(value.scalar, value.lanes, "") for value in carried]
-        self.branch(condition(), body, after)
+        current = list(values)
+        self.branch(condition(*current), body, after)
         self.enter(body)
         yield values
         self._complete_phis(first_phi, zip(carried, values), before)
+        values[:] = current
         self.jump(test)
         self.enter(after)
 

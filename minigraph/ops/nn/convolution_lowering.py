@@ -11,6 +11,11 @@ from typing import NamedTuple
 from minigraph.ir import Shape, Size, Value, prim, sizes
 from minigraph.ops.nn.windows import Layout, Slide, Windows
 
+_NARROWEST_PRODUCT = 8
+"""A product with fewer columns takes about as long as one with this many."""
+_ELEMENT_COST, _RUN_COST = 40, 200
+"""In multiply-adds: of storing an element and adding it elsewhere, and of starting on each run of adjacent ones."""
+
 
 class _Phase(NamedTuple):
     """Every `stride`-th element of an axis of the input, from `start`. The same taps reach all of them.
@@ -104,10 +109,29 @@ class Convolution:
         result = self._correlate(windows, x, self._fitted(out_backprop, windows, x.shape[0], shape))
         return prim.slice(result, [0] * result.rank, shape)
 
+    def _is_cheaper_to_spread(self, windows: Windows, filter_shape: Shape) -> bool:
+        """Convolving the gradient wastes lanes if there are few input channels, and work if most of it is padding."""
+        *_, inputs, outputs = map(sizes.estimate, filter_shape)
+        covered = sizes.estimate(sizes.product(slide.extent for slide in windows.slides))
+        covered //= math.prod(slide.stride for slide in windows.slides)
+        convolving = covered * max(inputs, _NARROWEST_PRODUCT) * outputs
+        run = inputs * (sizes.estimate(windows.slides[-1].taps) if windows.positions[-1] == 1 else 1)
+        spreading = outputs + _ELEMENT_COST + _RUN_COST // max(run, 1)
+        return sizes.estimate(sizes.product(windows.positions)) * inputs * spreading < convolving
+
+    def _spread(self, windows: Windows, grad: Value, filter: Value) -> Value:
+        """Computes the gradient of each window, and adds it to the place that the window came from."""
+        wide = prim.contract(
+            f"n{self.places}o,{self.taps}co->n{self.places}{self.taps}c", prim.widen(grad), prim.widen(filter)
+        )
+        return prim.convert(windows.add_back(prim.move_axis(wide, wide.rank - 1, self.spatial_rank + 1)), grad.element)
+
     def input_gradient(self, input_sizes: Value, filter: Value, out_backprop: Value) -> Value:
         shape = self.layout.ordered(self._sizes(input_sizes, "input_sizes"))
         windows = self._windows(shape, filter.shape)
         grad = self._fitted(out_backprop, windows, shape[0], filter.shape)
+        if self._is_cheaper_to_spread(windows, filter.shape):
+            return self.layout.outward(self._spread(windows, grad, filter))
         phases = [_phases(slide, prim.settle(slide.taps, filter, "the filter's size")) for slide in windows.slides]
 
         # One padded copy serves all the phases.
@@ -138,6 +162,9 @@ class DepthwiseConvolution(Convolution):
 
     def _channels(self, filter_shape: Shape) -> Size:
         return filter_shape[-2] * filter_shape[-1]
+
+    def _is_cheaper_to_spread(self, windows: Windows, filter_shape: Shape) -> bool:
+        return False
 
     def _split(self, grad: Value, filter_shape: Shape) -> Value:
         return prim.reshape(grad, grad.shape[:-1] + filter_shape[-2:])

@@ -40,6 +40,7 @@ class Inliner:
         self.uses = Counter(value for node in block.nodes for value in set(node.inputs))
         self.stored = _values_to_store(block)
         self.replaced = {block.results[new]: block.parameters[old] for new, old in updates.items()}
+        self.captured = outer
         self.products: dict[Value, Task] = {}
 
     def run(self) -> list[Value]:
@@ -153,11 +154,22 @@ class Inliner:
                 self._fixed(Philox(blocks, stride), operands, node.results)
             case p.Sort():
                 *rows, length = node.result.shape
-                kernel = Argsort(operands[0].element, sizes.product(rows), length)
+                kernel = Argsort(operands[0].element, sizes.product(rows), length, self._wanted_columns(node.result))
                 self._fixed(kernel, operands, [node.result, Value(node.result.type)])
             case _:
                 self._keep(node)
         return None
+
+    def _wanted_columns(self, x: Value) -> Size:
+        """How much of each row is used: all of it, unless nothing but one slice from the start takes it."""
+        users = [node for node in self.block.nodes if x in node.inputs]
+        match users:
+            case [Node(p.Slice([*_, 0], [*_, count], [*_, 1]))] if x not in self.block.results:
+                # A count that is defined only after the sort is of no use to it.
+                later = self.block.nodes[self.block.nodes.index(x.node) :]
+                if not any(set(node.primitive.defines) & set(sizes.symbols_in([count])) for node in later):
+                    return sizes.minimum(count, x.shape[-1])
+        return x.shape[-1]
 
     def _view(self, view: p.View, x: Value, shape: Shape) -> Expression:
         movement = view.movement(x.type)
@@ -213,7 +225,15 @@ class Inliner:
     def _accumulate(self, node: Node) -> bool:
         """Lets a product add itself to a variable, as a loop's weight gradients do, if that is all that `node` does."""
         total = self.replaced.get(node.result)
-        if not self.inlines or total is None or total not in node.operands:
+        # In a branch, the variable comes from outside.
+        if not self.block.parameters and node.result in self.block.results and node.operands[0] in self.captured:
+            total = node.operands[0]
+        if (
+            not self.inlines
+            or total is None
+            or total not in node.operands
+            or not e.is_whole(self.expressions[total], total.shape)
+        ):
             return False
         product = node.operands[node.operands[0] is total]
         task = self.products.get(product)
@@ -223,8 +243,8 @@ class Inliner:
         if task.kernel.parts > 1:
             return False
         task.kernel, task.results = dataclasses.replace(task.kernel, accumulates=True), node.results
-        task.reads[total], task.origin = None, (*task.origin, *node.origin)
-        self.bases[node.result] = total
+        self.bases[node.result] = self.buffer(total)
+        task.reads[self.buffer(total)], task.origin = None, tuple(dict.fromkeys((*task.origin, *node.origin)))
         return True
 
     def _place(self, result: Value, piece: Expression, shape: Shape, start: Shape, step: Shape | None = None) -> None:
@@ -272,8 +292,8 @@ class Inliner:
         # An axis must run in order if its windows may overlap.
         ordered = [
             each
-            for number, (axis, _, size, stride, dilation) in enumerate(geometry)
-            if not sizes.is_nonnegative(stride - (size - 1) * dilation - 1)
+            for number, (axis, count, size, stride, dilation) in enumerate(geometry)
+            if count != 1 and not sizes.is_nonnegative(stride - (size - 1) * dilation - 1)
             for each in (axis, result.rank + number)
         ]
         tiles = all(
