@@ -15,6 +15,7 @@ from minigraph.ops.autodiff import *
 from minigraph.ops.basic import *
 from minigraph.ops.control import *
 from minigraph.ops.debugging import *
+from minigraph.ops.fourier import *
 from minigraph.ops.image import *
 from minigraph.ops.linalg import *
 from minigraph.ops.maths import *

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
 from typing import Any
 
 import numpy as np
 
 from minigraph.framework import dtypes, errors
 from minigraph.framework.dtypes import DType
-from minigraph.framework.operation import Operation
 from minigraph.framework.shapes import TensorShape, unknown_shape
 from minigraph.framework.tensor import Tensor
 from minigraph.ir.scalars import Array
-from minigraph.ops.core import TypeList, constant_value, host_op, scalar, unchanged, unknown
+from minigraph.ops.core import TypeList, constant_value, host_op, scalar, unknown
 from minigraph.ops.core.signature import InputType
 
 
@@ -139,26 +137,3 @@ def sharded_filename(basename: Array, shard: Array, num_shards: Array) -> bytes:
 @host_op("ShardedFilespec", out=dtypes.string, types=_SHARD_TYPES, shape=scalar)
 def sharded_filespec(basename: Array, num_shards: Array) -> bytes:
     return b"%s-?????-of-%05d" % (basename.item(), num_shards.item())
-
-
-def _joined_shape(op: Operation) -> TensorShape:
-    shapes = [tensor.shape for tensor in op.inputs if tensor.shape.rank != 0] or [TensorShape([])]
-    return next((shape for shape in shapes if shape.rank), shapes[0])
-
-
-# Sharded savers compute the names of their temporary files with the two ops below.
-@host_op("StringJoin", out=dtypes.string, types=_strings("inputs"), shape=_joined_shape)
-def string_join(inputs: list[Array], *, separator: str = "") -> Array:
-    if len(shapes := {array.shape for array in inputs if array.ndim}) > 1:
-        raise errors.InvalidArgumentError(None, None, f"Input shapes do not match: {sorted(shapes)}")
-    parts = np.broadcast(*inputs, 0)
-    return np.array([separator.encode().join(each[:-1]) for each in parts], object).reshape(parts.shape)
-
-
-@host_op("StaticRegexFullMatch", out=dtypes.bool, types=_strings("input"), shape=unchanged)
-def static_regex_full_match(input: Array, *, pattern: str) -> Array:
-    try:
-        matches = re.compile(pattern).fullmatch
-    except re.error as error:
-        raise errors.InvalidArgumentError(None, None, f"Invalid pattern: {pattern}, error: {error}") from None
-    return np.array([bool(matches(text.decode(errors="replace"))) for text in input.flat], bool).reshape(input.shape)

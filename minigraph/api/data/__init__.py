@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from minigraph.api.data import experimental
 from minigraph.api.data.dataset import Dataset, DatasetSpec
 from minigraph.api.data.iterator import Iterator
 from minigraph.api.data.options import Options
@@ -17,6 +18,7 @@ __all__ = [
     "Options",
     "TFRecordDataset",
     "TextLineDataset",
+    "experimental",
     "get_output_classes",
     "get_output_shapes",
     "get_output_types",

@@ -128,7 +128,9 @@ class Dataset(structure.HasElements):
             raise TypeError("`generator` must be callable.")
         spec = structure.from_legacy(output_types, output_shapes)
         values = [convert(each, name="args") for each in (() if args is None else args)]
-        return Dataset(origins.generated(values, generator, arguments.generated_element(spec)), spec)
+        variant = origins.generated(values, generator, arguments.generated_element(spec))
+        # TensorFlow makes four ops here, and the seeds of later ops depend on that number.
+        return Dataset(transforms.model(transforms.model(transforms.model(variant))), spec)
 
     @staticmethod
     def range(*args: Any) -> Dataset:

@@ -2,6 +2,17 @@
 
 from minigraph.api.io import gfile
 from minigraph.api.train.producers import match_filenames_once
+from minigraph.formats.examples import (
+    FixedLenFeature,
+    FixedLenSequenceFeature,
+    SparseFeature,
+    VarLenFeature,
+    decode_json_example,
+    parse_example,
+    parse_sequence_example,
+    parse_single_example,
+    parse_single_sequence_example,
+)
 from minigraph.formats.file_ops import matching_files, read_file, write_file
 from minigraph.formats.graphs.message_files import write_graph
 from minigraph.formats.records import TFRecordCompressionType, TFRecordOptions, TFRecordWriter, tf_record_iterator
@@ -13,19 +24,34 @@ from minigraph.formats.serializing_ops import (
     serialize_tensor,
 )
 from minigraph.ops.queues import PaddingFIFOQueue, PriorityQueue, QueueBase, RandomShuffleQueue
+from minigraph.ops.strings import decode_base64, decode_compressed, decode_csv, decode_raw, encode_base64
 
 __all__ = [
+    "FixedLenFeature",
+    "FixedLenSequenceFeature",
     "PaddingFIFOQueue",
     "PriorityQueue",
     "QueueBase",
     "RandomShuffleQueue",
+    "SparseFeature",
     "TFRecordCompressionType",
     "TFRecordOptions",
     "TFRecordWriter",
+    "VarLenFeature",
+    "decode_base64",
+    "decode_compressed",
+    "decode_csv",
+    "decode_json_example",
+    "decode_raw",
     "deserialize_many_sparse",
+    "encode_base64",
     "gfile",
     "match_filenames_once",
     "matching_files",
+    "parse_example",
+    "parse_sequence_example",
+    "parse_single_example",
+    "parse_single_sequence_example",
     "parse_tensor",
     "read_file",
     "serialize_many_sparse",

@@ -19,6 +19,7 @@ from minigraph.framework import (
     dtypes,
 )
 from minigraph.ops import arrays, basic
+from minigraph.ops.strings import string_join
 
 
 def filename_tensor(default: str) -> Tensor:
@@ -41,7 +42,7 @@ def add_save(filename: Tensor, saveables: Sequence[SaveableObject], is_v1: bool 
 
 def add_sharded_save(filename: Tensor, saveables: Sequence[SaveableObject], is_v1: bool) -> Tensor:
     """As `add_save`, with one data file for each device."""
-    base = filename if is_v1 else checkpoint_ops.string_join([filename, f"_temp_{os.urandom(16).hex()}/part"])
+    base = filename if is_v1 else string_join([filename, f"_temp_{os.urandom(16).hex()}/part"])
     shards = _by_device(saveables)
     count = constant(len(shards), name="num_shards")
     paths, written = [], []

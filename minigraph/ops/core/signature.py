@@ -38,6 +38,8 @@ class TypeList(NamedTuple):
     """For a list input whose tensors each have their own dtype."""
 
     name: str
+    implied: Callable[[Mapping[str, Any]], Iterable[DType]] | None = None
+    """Gives the dtypes from the other attributes, for an op whose graph files do not list them."""
 
 
 def index_type(name: str) -> TypeAttr:

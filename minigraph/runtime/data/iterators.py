@@ -121,7 +121,7 @@ def iterator(
 @resource_op("OneShotIterator")
 def one_shot_iterator(
     *,
-    dataset_factory: Any,
+    dataset_factory: Any = None,
     output_types: tuple[DType, ...],
     output_shapes: tuple[TensorShape, ...],
     shared_name: str = "",
@@ -186,7 +186,7 @@ def reduce(
     initial_state: list[Array],
     captured: list[Array],
     *,
-    f: Any,
+    f: Any = None,
     output_types: tuple[DType, ...],
     output_shapes: tuple[TensorShape, ...],
 ) -> Element:

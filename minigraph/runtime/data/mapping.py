@@ -59,7 +59,7 @@ def _until_out_of_range(cursor: Cursor) -> Cursor:
 
 
 @dataset_op("MapDataset")
-def mapped(input_dataset: Source, captured: list[Array], *, f: Any, num_parallel_calls: int = 1) -> Source:
+def mapped(input_dataset: Source, captured: list[Array], *, f: Any = None, num_parallel_calls: int = 1) -> Source:
     closure = Closure(f, captured)
     require(num_parallel_calls > 0 or num_parallel_calls == AUTOTUNE, "num_parallel_calls must be greater than zero.")
     waits = any(op.type.startswith(_RELEASE_THE_GIL) for op in f.graph.get_operations())
@@ -93,21 +93,21 @@ def _tested(source: Source, closure: Closure, stops: bool) -> Source:
 
 
 @dataset_op("FilterDataset")
-def filtered(input_dataset: Source, captured: list[Array], *, predicate: Any) -> Source:
+def filtered(input_dataset: Source, captured: list[Array], *, predicate: Any = None) -> Source:
     return _tested(input_dataset, Closure(predicate, captured), stops=False)
 
 
 @dataset_op("TakeWhileDataset")
-def take_while(input_dataset: Source, captured: list[Array], *, predicate: Any) -> Source:
+def take_while(input_dataset: Source, captured: list[Array], *, predicate: Any = None) -> Source:
     return _tested(input_dataset, Closure(predicate, captured), stops=True)
 
 
 def _open_result(result: Element | OpError, context: Context) -> Cursor:
-    return iter([result]) if isinstance(result, OpError) else source_in(result[0]).open(context.fusing(False))
+    return iter([result]) if isinstance(result, OpError) else source_in(result[0]).open(context)
 
 
 @dataset_op("FlatMapDataset")
-def flat_map(input_dataset: Source, captured: list[Array], *, f: Any) -> Source:
+def flat_map(input_dataset: Source, captured: list[Array], *, f: Any = None) -> Source:
     closure = Closure(f, captured)
 
     def elements(context: Context) -> Cursor:
@@ -118,7 +118,9 @@ def flat_map(input_dataset: Source, captured: list[Array], *, f: Any) -> Source:
 
 
 @dataset_op("InterleaveDataset")
-def interleave(input_dataset: Source, captured: list[Array], cycle_length: int, block_length: int, *, f: Any) -> Source:
+def interleave(
+    input_dataset: Source, captured: list[Array], cycle_length: int, block_length: int, *, f: Any = None
+) -> Source:
     closure, length = Closure(f, captured), available_cpus() if cycle_length == AUTOTUNE else cycle_length
     require(length > 0, "`cycle_length` must be > 0")
     require(block_length > 0, "`block_length` must be > 0")
@@ -143,7 +145,7 @@ def interleave(input_dataset: Source, captured: list[Array], cycle_length: int, 
 
 
 @dataset_op("ScanDataset", initial_state=TypeList("Tstate"))
-def scan(input_dataset: Source, initial_state: list[Array], captured: list[Array], *, f: Any) -> Source:
+def scan(input_dataset: Source, initial_state: list[Array], captured: list[Array], *, f: Any = None) -> Source:
     closure, initial = Closure(f, captured), kept(initial_state)
 
     def elements(context: Context) -> Cursor:
@@ -162,7 +164,7 @@ def scan(input_dataset: Source, initial_state: list[Array], captured: list[Array
 
 def _closures(functions: tuple[Any, ...], captured: list[Array]) -> list[Closure]:
     values = iter(captured)
-    return [Closure(each, [next(values) for _ in getattr(each, "captured", ())]) for each in functions]
+    return [Closure(each, [next(values) for _ in getattr(each, "captured", ())]) for each in functions or [None]]
 
 
 def _raising(closure: Closure, context: Context) -> Callable[[Element], Element]:
@@ -177,7 +179,7 @@ def _raising(closure: Closure, context: Context) -> Callable[[Element], Element]
 
 
 @dataset_op("WindowsByKeyDataset")
-def group_by_window(input_dataset: Source, captured: list[Array], *, functions: Any) -> Source:
+def group_by_window(input_dataset: Source, captured: list[Array], *, functions: Any = None) -> Source:
     closures = _closures(functions, captured)
 
     def elements(context: Context) -> Cursor:
@@ -211,7 +213,7 @@ def group_by_window(input_dataset: Source, captured: list[Array], *, functions: 
 
 
 @dataset_op("ReductionsByKeyDataset")
-def group_by_reducer(input_dataset: Source, captured: list[Array], *, functions: Any) -> Source:
+def group_by_reducer(input_dataset: Source, captured: list[Array], *, functions: Any = None) -> Source:
     closures = _closures(functions, captured)
 
     def elements(context: Context) -> Cursor:

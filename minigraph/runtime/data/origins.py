@@ -16,6 +16,8 @@ from minigraph.framework.errors import OpError
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import TypeList
 from minigraph.ops.debugging.callbacks import _translated
+from minigraph.ops.strings.common import to_text
+from minigraph.ops.strings.separated import parse_columns
 from minigraph.runtime.data import rows
 from minigraph.runtime.data.sources import Context, Cursor, Element, Source, boxed, dataset_op, invalid, require
 
@@ -48,7 +50,7 @@ def integers(start: int, stop: int, step: int) -> Source:
 
 
 @dataset_op("PythonGeneratorDataset")
-def generated(captured: list[Array], *, generator: Any, convert: Any) -> Source:
+def generated(captured: list[Array], *, generator: Any = None, convert: Any = None) -> Source:
     """`convert` makes an element of what `generator` yields."""
     require(callable(generator), "This dataset comes from a Python generator, and a graph file holds no Python.")
     arguments = [array if array.ndim else array[()] for array in kept(captured)]
@@ -135,3 +137,50 @@ def fixed_length_records(
             ahead = ahead[record_bytes:]
 
     return _from_files(filenames, compression_type, read)
+
+
+def separated_records(stream: BinaryIO, has_quotes: bool) -> Iterator[bytes]:
+    """The lines, but for those that end within quotes, which are joined to the next."""
+    record = b""
+    for line in stream:
+        record += line
+        if not (has_quotes and record.count(b'"') % 2):
+            yield record.removesuffix(b"\n").removesuffix(b"\r")
+            record = b""
+    if record:
+        yield record
+
+
+@dataset_op("CSVDataset", filenames=dtypes.string, select_cols=dtypes.int64, record_defaults=TypeList("output_types"))
+def separated(
+    filenames: Array,
+    compression_type: bytes,
+    buffer_size: int,
+    header: bool,
+    field_delim: bytes,
+    use_quote_delim: bool,
+    na_value: bytes,
+    select_cols: Array,
+    record_defaults: list[Array],
+) -> Source:
+    defaults, chosen = kept(record_defaults), select_cols.ravel().tolist()
+    require(len(chosen) in (0, len(defaults)), "select_cols should match output size")
+    require(chosen == sorted(set(chosen)) and min(chosen, default=0) >= 0, "select_cols must increase from 0 or more")
+    layout = defaults, to_text(field_delim), use_quote_delim, to_text(na_value), chosen
+
+    def read(stream: BinaryIO) -> Iterator[bytes]:
+        found = separated_records(stream, use_quote_delim)
+        require(not header or next(found, None) is not None, "Can't read header of file")
+        return found
+
+    def parsed(item: Element | OpError) -> Element | OpError:
+        if isinstance(item, OpError):
+            return item
+        try:
+            # An empty line is one empty field.
+            return [column[0, ...] for column in parse_columns([item[0].item() or b"\n"], *layout)]
+        except OpError as error:
+            return error
+
+    lines = _from_files(filenames, compression_type, read)
+    return Source(lambda context: map(parsed, lines.open(context)))

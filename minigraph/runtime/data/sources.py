@@ -9,12 +9,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from minigraph.framework import DType, Tensor, dtypes, errors
+from minigraph.framework import DType, Tensor, dtypes
 from minigraph.framework.errors import OpError
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import TypeList, scalar
 from minigraph.ops.core.declaration import Attrs, Body, HostOpDef
 from minigraph.ops.core.signature import InputType, Signature, TypeAttr
+from minigraph.ops.strings.common import invalid as invalid
+from minigraph.ops.strings.common import require as require
 from minigraph.runtime.storage import Storage
 
 INFINITE, UNKNOWN = -1, -2
@@ -70,15 +72,6 @@ def boxed(item: Any) -> Array:
     box = np.empty((), object)
     box[()] = item
     return box
-
-
-def invalid(message: str) -> OpError:
-    return errors.InvalidArgumentError(None, None, message)
-
-
-def require(holds: bool, message: str) -> None:
-    if not holds:
-        raise invalid(message)
 
 
 def pull(cursor: Cursor) -> Generator[OpError, None, Element | None]:

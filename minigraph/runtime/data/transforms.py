@@ -216,5 +216,5 @@ def optimize(input_dataset: Source, optimizations: Array) -> Source:
 
 @dataset_op("ModelDataset")
 def model(input_dataset: Source) -> Source:
-    """Where TensorFlow tunes a pipeline. It is there because the seeds of later ops depend on the number of ops."""
+    """Changes nothing. It stands where TensorFlow has an op, because seeds depend on the number of ops so far."""
     return input_dataset

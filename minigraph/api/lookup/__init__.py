@@ -1,0 +1,12 @@
+"""Lookup tables."""
+
+from minigraph.api.lookup.initializers import KeyValueTensorInitializer, TextFileIndex, TextFileInitializer
+from minigraph.api.lookup.tables import StaticHashTable, StaticVocabularyTable
+
+__all__ = [
+    "KeyValueTensorInitializer",
+    "StaticHashTable",
+    "StaticVocabularyTable",
+    "TextFileIndex",
+    "TextFileInitializer",
+]

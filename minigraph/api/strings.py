@@ -1,0 +1,31 @@
+"""Ops on strings."""
+
+from minigraph.ops.strings import as_string, reduce_join, regex_replace, substr
+from minigraph.ops.strings import string_join as join
+from minigraph.ops.strings import string_strip as strip
+from minigraph.ops.strings import string_to_hash_bucket as to_hash_bucket
+from minigraph.ops.strings import string_to_hash_bucket_fast as to_hash_bucket_fast
+from minigraph.ops.strings import string_to_hash_bucket_strong as to_hash_bucket_strong
+from minigraph.ops.strings import string_to_number as to_number
+from minigraph.ops.strings.editing import format, length, lower, split, unsorted_segment_join, upper
+from minigraph.ops.strings.patterns import regex_full_match
+
+__all__ = [
+    "as_string",
+    "format",
+    "join",
+    "length",
+    "lower",
+    "reduce_join",
+    "regex_full_match",
+    "regex_replace",
+    "split",
+    "strip",
+    "substr",
+    "to_hash_bucket",
+    "to_hash_bucket_fast",
+    "to_hash_bucket_strong",
+    "to_number",
+    "unsorted_segment_join",
+    "upper",
+]

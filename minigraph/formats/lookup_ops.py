@@ -1,0 +1,212 @@
+"""The ops of lookup tables."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from minigraph.formats import files
+from minigraph.framework import DType, GraphKeys, Operation, TensorShape, dtypes, errors, get_collection
+from minigraph.framework.shapes import unknown_shape
+from minigraph.ir.scalars import Array
+from minigraph.ops import basic
+from minigraph.ops.core import TypeAttr, host_op, scalar
+from minigraph.ops.core.resources import Resource, resolve, resource_op
+from minigraph.ops.core.signature import InputType
+from minigraph.ops.strings.coding import parse_number
+from minigraph.ops.strings.common import array_of, invalid, require, to_bytes
+
+__all__ = ["initialize_all_tables", "tables_initializer"]
+
+WHOLE_LINE, LINE_NUMBER = -2, -1
+
+
+def _types(key: str = "Tin", value: str = "Tout") -> dict[str, InputType]:
+    values = dict.fromkeys(["values", "default_value"], TypeAttr(value))
+    return {"table_handle": dtypes.resource, "filename": dtypes.string, "keys": TypeAttr(key), **values}
+
+
+class Table(Resource):
+    def __init__(self, key_dtype: DType, value_dtype: DType, value_shape: Sequence[int], is_mutable: bool) -> None:
+        self.key_dtype, self.value_dtype, self.value_shape = key_dtype, value_dtype, tuple(value_shape)
+        self.is_mutable = self.is_initialized = is_mutable
+        self.entries: dict[Any, Any] = {}
+        self.lock = threading.Lock()
+
+    def check_types(self, keys: Array, values: Array | None = None) -> None:
+        for array, dtype in ((keys, self.key_dtype), (values, self.value_dtype)):
+            if array is not None and array.dtype != dtype.numpy_dtype:
+                raise invalid(f"The table holds {self.key_dtype.name} to {self.value_dtype.name}, not {array.dtype}.")
+
+    def pairs(self, keys: Array, values: Array) -> list[tuple[Any, Any]]:
+        self.check_types(keys, values)
+        wanted = keys.shape + self.value_shape
+        require(values.shape == wanted, f"Expected shape {list(wanted)} for value, got {list(values.shape)}")
+        return list(zip(keys.ravel().tolist(), values.reshape(keys.size, *self.value_shape).tolist()))
+
+    def fill(self, keys: Array, values: Array) -> None:
+        entries: dict[Any, Any] = {}
+        for key, value in self.pairs(keys, values):
+            if entries.setdefault(key, value) is not value and entries[key] != value and not self.is_mutable:
+                message = f"HashTable has different value for same key. Key {key} has {entries[key]} and {value}."
+                raise errors.FailedPreconditionError(None, None, message)
+        with self.lock:
+            if self.is_initialized and not self.is_mutable and entries != self.entries:
+                raise errors.FailedPreconditionError(None, None, "Table was already initialized with different data.")
+            self.entries, self.is_initialized = entries, True
+
+    def stacked(self, values: list[Any], shape: Sequence[int]) -> Array:
+        return np.array(values, self.value_dtype.numpy_dtype).reshape((*shape, *self.value_shape))
+
+
+@resource_op("HashTableV2")
+def hash_table(
+    *,
+    key_dtype: DType,
+    value_dtype: DType,
+    container: str = "",
+    shared_name: str = "",
+    use_node_name_sharing: bool = False,
+) -> Table:
+    return Table(key_dtype, value_dtype, (), is_mutable=False)
+
+
+@resource_op("MutableHashTableV2")
+def mutable_table(
+    *,
+    key_dtype: DType,
+    value_dtype: DType,
+    container: str = "",
+    shared_name: str = "",
+    use_node_name_sharing: bool = False,
+) -> Table:
+    return Table(key_dtype, value_dtype, (), is_mutable=True)
+
+
+@resource_op("MutableHashTableOfTensorsV2")
+def mutable_table_of_tensors(
+    *,
+    key_dtype: DType,
+    value_dtype: DType,
+    value_shape: TensorShape,
+    container: str = "",
+    shared_name: str = "",
+    use_node_name_sharing: bool = False,
+) -> Table:
+    return Table(key_dtype, value_dtype, value_shape.as_list(), is_mutable=True)
+
+
+@host_op("LookupTableImportV2", out=None, types=_types())
+def import_entries(table_handle: Array, keys: Array, values: Array) -> None:
+    resolve(table_handle, Table).fill(keys, values)
+
+
+@host_op("InitializeTableV2", out=None, types=_types("Tkey", "Tval"))
+def _initialize(table_handle: Array, keys: Array, values: Array) -> None:
+    resolve(table_handle, Table).fill(keys, values)
+
+
+def _column(lines: list[bytes], index: int, dtype: DType, delimiter: bytes, path: str) -> Array:
+    def field(number: int, line: bytes) -> Any:
+        if index == LINE_NUMBER:
+            return number
+        fields = [line] if index == WHOLE_LINE else line.split(delimiter)
+        require(index < len(fields), f"Invalid number of columns in {path} line {number}: got {len(fields)}.")
+        data = fields[max(index, 0)]
+        if (found := data if dtype is dtypes.string else parse_number(data, dtype)) is None:
+            raise invalid(f"Field {data!r} in line {number} of {path} is not a valid {dtype.name}.")
+        return found
+
+    return array_of(itertools.starmap(field, enumerate(lines)), dtype=dtype.numpy_dtype)
+
+
+@host_op("InitializeTableFromTextFileV2", out=None, types=_types())
+def initialize_from_file(
+    table_handle: Array,
+    filename: Array,
+    *,
+    key_index: int,
+    value_index: int,
+    vocab_size: int = -1,
+    delimiter: str = "\t",
+) -> None:
+    require(filename.ndim == 0 and bool(filename.item()), "filename must be a single string, and not empty.")
+    table, path = resolve(table_handle, Table), os.fsdecode(filename.item())
+    if table.is_initialized:
+        return
+    with files.accessing(path), open(path, "rb") as file:
+        lines = [
+            line.translate(None, b"\r\n") for line in itertools.islice(file, None if vocab_size < 0 else vocab_size)
+        ]
+    require(len(lines) >= vocab_size, f"Invalid vocab_size in {path}: expected {vocab_size} but got {len(lines)}")
+    if not all(lines):
+        raise invalid(f"Invalid content in {path}: line {lines.index(b'')} is empty.")
+    columns = ((key_index, table.key_dtype), (value_index, table.value_dtype))
+    table.fill(*(_column(lines, index, dtype, to_bytes(delimiter), path) for index, dtype in columns))
+
+
+@host_op(
+    "LookupTableFindV2", out="Tout", types=_types(), shape=lambda op: op.inputs[1].shape.concatenate(op.inputs[2].shape)
+)
+def find(table_handle: Array, keys: Array, default_value: Array) -> Array:
+    table = resolve(table_handle, Table)
+    table.check_types(keys, default_value)
+    require(default_value.shape == table.value_shape, f"The default must have the shape {list(table.value_shape)}.")
+    if not table.is_initialized:
+        raise errors.FailedPreconditionError(None, None, "Table not initialized. Run tf.tables_initializer() first.")
+    with table.lock:
+        found = [*map(table.entries.get, keys.ravel().tolist(), itertools.repeat(default_value.tolist()))]
+    return table.stacked(found, keys.shape)
+
+
+def _mutable(table_handle: Array) -> Table:
+    if not (table := resolve(table_handle, Table)).is_mutable:
+        raise errors.UnimplementedError(None, None, "A static table cannot change.")
+    return table
+
+
+@host_op("LookupTableInsertV2", out=None, types=_types())
+def insert(table_handle: Array, keys: Array, values: Array) -> None:
+    table = _mutable(table_handle)
+    with table.lock:
+        table.entries.update(table.pairs(keys, values))
+
+
+@host_op("LookupTableRemoveV2", out=None, types=_types())
+def remove(table_handle: Array, keys: Array) -> None:
+    table = _mutable(table_handle)
+    with table.lock:
+        for key in keys.ravel().tolist():
+            table.entries.pop(key, None)
+
+
+@host_op("LookupTableSizeV2", out=dtypes.int64, types=_types(), shape=scalar)
+def size(table_handle: Array) -> Array:
+    return np.array(len(resolve(table_handle, Table).entries), np.int64)
+
+
+def _exported_shapes(op: Operation) -> list[TensorShape]:
+    source = op.inputs[0].op
+    is_known = "HashTable" in source.type
+    return [unknown_shape(1), unknown_shape(1).concatenate(source.attrs.get("value_shape", ()) if is_known else None)]
+
+
+@host_op("LookupTableExportV2", out=["Tkeys", "Tvalues"], types=_types(), shape=_exported_shapes)
+def export(table_handle: Array, *, Tkeys: DType, Tvalues: DType) -> list[Array]:
+    table = resolve(table_handle, Table)
+    with table.lock:
+        keys, values = list(table.entries), list(table.entries.values())
+    return [array_of(keys, dtype=table.key_dtype.numpy_dtype), table.stacked(values, [len(keys)])]
+
+
+def tables_initializer(name: str = "init_all_tables") -> Operation:
+    """An op that initializes all the tables of the default graph."""
+    return basic.group(*get_collection(GraphKeys.TABLE_INITIALIZERS), name=name)
+
+
+initialize_all_tables = tables_initializer

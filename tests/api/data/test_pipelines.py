@@ -1,0 +1,210 @@
+"""What the cases recorded from TensorFlow, in layers/text_cases.txt, cannot show."""
+
+import gc
+import itertools
+import pathlib
+import runpy
+import threading
+import weakref
+
+import numpy as np
+import pytest
+
+import minigraph as tf
+
+Dataset = tf.data.Dataset
+
+
+def drain(session, element, feeds=None):
+    items = []
+    with pytest.raises(tf.errors.OutOfRangeError, match="End of sequence"):
+        while True:
+            items.append(session.run(element, feeds))
+    return items
+
+
+def listed(dataset):
+    with tf.Session() as session:
+        return [np.asarray(x).tolist() for x in drain(session, dataset.make_one_shot_iterator().get_next())]
+
+
+@pytest.mark.parametrize(("count", "buffer"), [(1, 1), (50, 1), (50, 7), (300, 1000), (9000, 2), (9000, 4100)])
+def test_rows_come_in_the_order_that_single_elements_do(count, buffer):
+    def pipeline(dataset):
+        return dataset.shuffle(buffer, seed=count).repeat(2).skip(1).shard(3, 0).take(count).batch(997)
+
+    assert listed(pipeline(Dataset.range(count))) == listed(pipeline(Dataset.range(count).batch(64).unbatch()))
+
+
+def test_an_unseeded_shuffle_differs_between_epochs_unless_told_not_to():
+    first, second = listed(Dataset.range(50).shuffle(50).batch(50).repeat(2))
+    assert first != second and sorted(first) == sorted(second) == list(range(50))
+    first, second = listed(Dataset.range(50).shuffle(50, reshuffle_each_iteration=False).batch(50).repeat(2))
+    assert first == second != list(range(50))
+
+
+def test_one_iterator_takes_several_datasets_and_a_handle_chooses_among_iterators():
+    shared = tf.data.Iterator.from_structure(tf.int64, [])
+    starts = [shared.make_initializer(Dataset.range(*bounds)) for bounds in ((0, 2), (5, 8))]
+    other, handle = Dataset.range(10, 13).make_one_shot_iterator(), tf.placeholder(tf.string, [])
+    element = tf.data.Iterator.from_string_handle(handle, tf.int64, []).get_next() * 2
+    with tf.Session() as session:
+        first, second = session.run([shared.string_handle(), other.string_handle()])
+        assert session.run(element, {handle: second}) == 20
+        for start, expected in zip(starts, ([0, 2], [10, 12, 14])):
+            session.run(start)
+            assert drain(session, element, {handle: first}) == expected
+        assert drain(session, element, {handle: second}) == [22, 24]
+
+
+def test_a_dataset_keeps_what_was_fed_and_fetches_do_not_alias_it():
+    array, rows = np.zeros((1, 2), np.float32), tf.placeholder(tf.float32, [1, 2])
+    iterator = Dataset.from_tensors(rows).repeat().make_initializable_iterator()
+    element = iterator.get_next()
+    with tf.Session() as session:
+        session.run(iterator.initializer, {rows: array})
+        array += 1
+        session.run(element)[...] = 5
+        assert session.run(element).tolist() == [[0, 0]]
+
+
+def test_a_function_sees_the_variable_that_the_step_updates():
+    total = tf.Variable(1, dtype=tf.int64)
+    iterator = Dataset.range(4).map(lambda x: x + total).make_initializable_iterator()
+    update = total.assign_add(iterator.get_next())
+    with tf.Session() as session:
+        session.run([total.initializer, iterator.initializer])
+        assert drain(session, update) == [2, 5, 12, 27]
+
+
+def test_prefetching_goes_on_while_the_step_runs():
+    made = [threading.Event() for _ in range(3)]
+
+    def numbers():
+        for number, event in enumerate(made):
+            event.set()
+            yield number
+
+    element = Dataset.from_generator(numbers, tf.int32, []).prefetch(1).make_one_shot_iterator().get_next()
+    saw_next = tf.py_func(lambda number: made[number + 1].wait(30), [element], tf.bool)
+    with tf.Session() as session:
+        assert session.run(saw_next)
+        assert not made[2].is_set()
+
+
+def test_a_wait_for_an_element_can_time_out_and_loses_nothing():
+    go = threading.Event()
+    dataset = Dataset.from_generator(lambda: (go.wait(30) + i for i in range(2)), tf.int32).prefetch(1).batch(2)
+    element = dataset.make_one_shot_iterator().get_next()
+    with tf.Session() as session:
+        with pytest.raises(tf.errors.DeadlineExceededError):
+            session.run(element, options=tf.RunOptions(timeout_in_ms=20))
+        go.set()
+        assert session.run(element).tolist() == [1, 2]
+
+
+def test_closing_a_session_frees_its_pipeline():
+    class Numbers(itertools.count):
+        pass
+
+    sources = []
+
+    def numbers():
+        sources.append(weakref.ref(source := Numbers()))
+        return source
+
+    before = set(threading.enumerate())
+    element = Dataset.from_generator(numbers, tf.int32).prefetch(2).make_one_shot_iterator().get_next()
+    with tf.Session() as session:
+        assert session.run(element) == 0
+    for thread in set(threading.enumerate()) - before:
+        thread.join(30)
+    gc.collect()
+    assert sources[0]() is None
+
+
+def test_threads_share_an_iterator():
+    element, found = Dataset.range(200).map(tf.square).prefetch(3).make_one_shot_iterator().get_next(), []
+    with tf.Session() as session:
+        threads = [threading.Thread(target=lambda: found.extend(drain(session, element))) for _ in range(3)]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    assert sorted(found) == [i * i for i in range(200)]
+
+
+def test_an_error_names_the_line_in_the_mapped_function():
+    def parse(text):
+        return tf.string_to_number(text, name="culprit")
+
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"(?s)convert string: x.*culprit.*test_pipelines.py"):
+        listed(Dataset.from_tensors("x").map(parse))
+
+
+def test_damaged_input_is_an_error(tmp_path):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="Could not parse example"):
+        listed(
+            Dataset.from_tensors(b"\xff\xff").map(
+                lambda x: tf.parse_single_example(x, {"a": tf.VarLenFeature(tf.int64)})
+            )
+        )
+    with pytest.raises(tf.errors.NotFoundError, match="absent"):
+        listed(tf.data.TextLineDataset(tmp_path / "absent"))
+
+
+def test_sparse_elements_survive_batching_and_unbatching():
+    sparse = tf.SparseTensor([[0, 1], [2, 0], [2, 2]], [1, 2, 3], [3, 3])
+    rows = Dataset.from_tensor_slices(sparse).batch(2).unbatch().map(tf.sparse_tensor_to_dense)
+    assert listed(rows) == [[0, 1, 0], [0, 0, 0], [2, 0, 3]]
+
+
+def test_a_loop_takes_an_element_in_each_iteration():
+    iterator = Dataset.range(10).make_one_shot_iterator()
+    _, total = tf.while_loop(lambda i, _: i < 4, lambda i, x: (i + 1, x + iterator.get_next()), [0, np.int64(0)])
+    with tf.Session() as session:
+        assert [session.run(total), session.run(total)] == [6, 22]
+
+
+def test_eager_iteration_tables_and_functions(tmp_path):
+    with tf.eager_mode():
+        table, scale = tf.contrib.lookup.index_table_from_tensor(["a", "b"]), tf.Variable(10, dtype=tf.int64)
+        dataset = Dataset.from_tensor_slices(["b", "c", "a"]).map(lambda word: table.lookup(word) * scale)
+        assert [int(x) for x in dataset] == [10, -10, 0]
+        scale.assign(2)
+        iterator = iter(dataset.prefetch(1))
+        assert int(tf.function(lambda: next(iterator) + table.size())()) == 4
+        assert int(iterator.get_next()) == -2
+        assert int(dataset.reduce(np.int64(0), lambda a, b: a + tf.abs(b))) == 4
+        assert table.lookup(tf.constant(["b"])).numpy().tolist() == [1]
+        tf.data.experimental.TFRecordWriter(str(tmp_path / "out")).write(Dataset.range(2).map(tf.as_string))
+        assert [x.numpy() for x in tf.data.TFRecordDataset(tmp_path / "out")] == [b"0", b"1"]
+        assert [[int(x) for x in window] for window in Dataset.range(3).window(2)] == [[0, 1], [2]]
+
+
+def test_a_saver_stores_a_mutable_table(tmp_path):
+    table = tf.contrib.lookup.MutableHashTable(tf.string, tf.int32, -1, name="counts")
+    saver, found = tf.train.Saver(), table.lookup(tf.constant(["a", "b"]))
+    with tf.Session() as session:
+        session.run(table.insert(["b"], [7]))
+        path = saver.save(session, str(tmp_path / "model"))
+    assert [name for name, _ in tf.train.list_variables(path)] == ["counts-keys", "counts-values"]
+    with tf.Session() as session:
+        saver.restore(session, path)
+        assert session.run(found).tolist() == [-1, 7]
+
+
+def test_an_imported_graph_runs_when_its_iterator_is_fed():
+    element = Dataset.range(3).map(tf.square).shuffle(2).batch(2).make_one_shot_iterator().get_next("next")
+    tf.multiply(element, 2, "doubled")
+    graph_def = tf.get_default_graph().as_graph_def()
+    with tf.Graph().as_default(), tf.Session() as session:
+        tf.import_graph_def(graph_def, name="")
+        assert session.run("doubled:0", {"next:0": [4]}).tolist() == [8]
+        with pytest.raises(tf.errors.UnimplementedError, match="feed its outputs"):
+            session.run("doubled:0")
+
+
+def test_the_example_learns():
+    example = runpy.run_path(str(pathlib.Path(__file__).parents[3] / "examples" / "input_pipeline.py"))
+    assert example["main"](epochs=3) > 0.85
