@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
-from minigraph.framework import hooks
+from minigraph.framework import hooks, pictures
 from minigraph.framework.dtypes import DType
 from minigraph.framework.location import user_location
 from minigraph.framework.names import GraphNames, as_name, check_op_name
@@ -16,6 +16,9 @@ from minigraph.framework.operation import Operation
 from minigraph.framework.regions import Region, admit, measuring_place
 from minigraph.framework.stacks import ThreadStack
 from minigraph.framework.tensor import Tensor
+
+if TYPE_CHECKING:
+    import networkx
 
 default_graphs: ThreadStack[Graph] = ThreadStack()
 
@@ -82,6 +85,18 @@ class Graph(GraphNames, OpScopes):
     def _unsafe_unfinalize(self) -> None:
         # Programs call this by TensorFlow's name, to add ops after a monitored session has started.
         self._finalized = False
+
+    # Programs read these by TensorFlow's names too.
+    _nodes_by_name = property(lambda self: self._ops)
+    _last_id = version
+
+    def _get_control_flow_context(self) -> Region | None:
+        return self.current_region
+
+    @property
+    def graph_def_versions(self) -> Any:
+        """The `VersionDef` of this graph's `GraphDef`."""
+        return Graph().as_graph_def().versions
 
     def _check_not_finalized(self) -> None:
         if self._finalized:
@@ -230,6 +245,14 @@ class Graph(GraphNames, OpScopes):
     def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Any:
         """Returns the graph as a `GraphDef`."""
         return hooks.get_serialization().graph_def(self, from_version, add_shapes)
+
+    def to_networkx(self) -> networkx.MultiDiGraph[str]:
+        """Returns a node for each op, by name, and an edge for each input and control input."""
+        return pictures.to_networkx(self.get_operations())
+
+    def to_dot(self) -> str:
+        """Returns the graph in Graphviz's language, with a cluster for each scope."""
+        return pictures.to_dot(self.get_operations())
 
     def prevent_feeding(self, tensor: Tensor) -> None:
         """Marks a tensor as one that cannot be fed."""

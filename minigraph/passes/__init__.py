@@ -17,6 +17,7 @@ from minigraph.passes.overlap import OverlapDevices
 from minigraph.passes.pipeline import Pipeline, default_pipeline, reference_pipeline
 from minigraph.passes.place import Place
 from minigraph.passes.prune import Prune
+from minigraph.passes.replacing import replace_ops
 from minigraph.passes.simplify import Simplify
 
 __all__ = [
@@ -45,6 +46,7 @@ __all__ = [
     "StepSignature",
     "default_pipeline",
     "reference_pipeline",
+    "replace_ops",
     "splice",
     "unordered_accesses",
 ]

@@ -5,26 +5,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from minigraph.testing import assert_equivalent
 
 from minigraph import ir
 from minigraph.passes import Emit
 from minigraph.tools.cli import main
-from support import assert_close
 
 CASES = {
     f"{path.stem}-{re.search(r'func @([a-z_]+)', text)[1]}": text
     for path in sorted(Path(__file__).with_name("programs").glob("*.ir"))
     for text in path.read_text().split("// -----\n")
 }
-
-
-def arguments(program):
-    random = np.random.default_rng(0)
-    shapes = [[size if isinstance(size, int) else 5 for size in value.shape] for value in program.body.parameters]
-    return [
-        random.uniform(0.1, 3, shape).astype(value.element.numpy)
-        for value, shape in zip(program.body.parameters, shapes)
-    ]
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -37,8 +28,7 @@ def test_case(name, tmp_path, capsys, filecheck):
     filecheck(printed, text)
     before, after = ir.parse(text), ir.parse(printed)
     assert f"{after}\n" == printed
-    for old, new in zip(*(ir.evaluate(program, arguments(before)) for program in (before, after)), strict=True):
-        assert_close(new, old)
+    assert_equivalent(before, after)
 
 
 def test_emit_schedules_a_loop_with_its_check(filecheck):
