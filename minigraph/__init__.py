@@ -10,6 +10,7 @@ from minigraph.formats.lookup_ops import *
 from minigraph.formats.readers import *
 from minigraph.formats.serializing_ops import *
 from minigraph.framework import *
+from minigraph.framework import job as _job
 from minigraph.ops.arrays import *
 from minigraph.ops.autodiff import *
 from minigraph.ops.basic import *
@@ -34,3 +35,5 @@ __getattr__ = _namespaces.lazy_attribute
 __dir__ = _namespaces.attribute_names
 _namespaces.install_finder()
 _serialization.install()
+if _job.is_launched():
+    _job.abort_on_uncaught_errors()

@@ -77,6 +77,22 @@ class CallHost:
 
 
 @dataclass(frozen=True)
+class CallRanks:
+    """Calls the MPI function in row `site` of `table`, with `count` elements, of `bytes` in all, for each member.
+
+    If that goes wrong, the details of the error numbered `failure` are the site and an `ExchangeStatus`.
+    """
+
+    table: Place
+    site: int
+    source: Place
+    destination: Place
+    count: Size
+    bytes: Size
+    failure: int
+
+
+@dataclass(frozen=True)
 class Branch:
     flag: Place
     if_true: tuple[Action, ...]
@@ -106,7 +122,18 @@ class StopClock:
 
 
 Action: TypeAlias = (
-    StartClock | StopClock | Run | Move | Reserve | LoadSize | SetSizes | FailUnless | CallHost | Branch | Repeat
+    StartClock
+    | StopClock
+    | Run
+    | Move
+    | Reserve
+    | LoadSize
+    | SetSizes
+    | FailUnless
+    | CallHost
+    | CallRanks
+    | Branch
+    | Repeat
 )
 
 

@@ -97,6 +97,32 @@ def merge_v2_checkpoints(
     merge_bundles(list(map(os.fsdecode, checkpoint_prefixes.flat)), _path(destination_prefix), delete_old_dirs)
 
 
+# In a job whose ranks split variables, the three ops above become these. No user's graph has them.
+@host_op("_SaveParts", out=None, types={**_V2_TYPES, "tensors": TypeList("dtypes")})
+def save_parts(
+    prefix: Array, tensor_names: Array, shape_and_slices: Array, tensors: list[Array], *, parts: Any
+) -> None:
+    from minigraph.formats.checkpoint.parts import save_parts
+
+    save_parts(_path(prefix), _labelled(tensor_names, shape_and_slices, tensors), parts)
+
+
+@host_op("_RestoreParts", out=lambda attrs: attrs["dtypes"], types=_V2_TYPES, shape=unknown)
+def restore_parts(
+    prefix: Array, tensor_names: Array, shape_and_slices: Array, *, dtypes: tuple[DType, ...], parts: Any
+) -> list[Array]:
+    from minigraph.formats.checkpoint.parts import restore_parts
+
+    return restore_parts(_path(prefix), _labelled(tensor_names, shape_and_slices, dtypes), parts)
+
+
+@host_op("_MergeParts", out=None, types=_strings("checkpoint_prefixes", "destination_prefix"))
+def merge_parts(checkpoint_prefixes: Array, destination_prefix: Array, *, delete_old_dirs: bool = True) -> None:
+    from minigraph.formats.checkpoint.parts import merge_parts
+
+    merge_parts(list(map(os.fsdecode, checkpoint_prefixes.flat)), _path(destination_prefix), delete_old_dirs)
+
+
 @host_op("Save", out=None, types={**_strings("filename", "tensor_names"), "data": TypeList("T")})
 def save(filename: Array, tensor_names: Array, data: list[Array]) -> None:
     _save(1, filename, tensor_names, np.full(len(data), b"", object), data)

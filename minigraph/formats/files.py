@@ -105,6 +105,19 @@ def sync_directory_of(path: str) -> None:
             os.close(descriptor)
 
 
+@contextlib.contextmanager
+def taking_turns_beside(path: str) -> Iterator[None]:
+    """Keeps out other processes that do the same in the directory of `path`, if its file system has locks."""
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError, ImportError):
+            import fcntl
+
+            descriptor = os.open(os.path.dirname(path) or os.curdir, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Writes a file so that it holds either its old content or the new at every moment."""
     path = os.fsdecode(path)

@@ -21,7 +21,7 @@ from minigraph_kernels.sizes import Polynomial, Size, symbols_of
 LARGEST = 1024
 """Values with more elements are left to run time."""
 
-_MOVING = (p.View, p.Reshape, p.Concat, p.Pad, p.UpdateSlice)
+_MOVING = (p.View, p.Reshape, p.Concat, p.Pad, p.UpdateSlice, p.Shard)
 _COMPUTING = (p.Map, p.Convert, p.Bitcast, p.Reduce, p.Scan, p.Sort, p.Gather, p.Scatter, p.Contract, p.Iota)
 _SIZE_ELEMENTS = (Element.I32, Element.I64)
 

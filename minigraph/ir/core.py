@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from minigraph.ir.scalars import Array
+from minigraph.ir.sharding import Axes, Factors, Sharding
 from minigraph_kernels import sizes
 from minigraph_kernels.elements import Element
 from minigraph_kernels.schedule import Place
@@ -80,6 +81,10 @@ class Primitive:
         """The reference result, once every size in the fields is an integer."""
         raise NotImplementedError
 
+    def factors(self, *operands: Any, **_: Any) -> Factors | None:
+        """Which axes can be split among devices. With None, every device needs all of each operand."""
+        return None
+
     def check_regions(self, regions: Sequence[Block], *operands: Type) -> None:
         expect(not regions, "it takes no region")
 
@@ -99,7 +104,7 @@ class Value:
     Its operators add `map` nodes to the program being built, and broadcast as NumPy does. `==` stays identity.
     """
 
-    __slots__ = ("name", "node", "place", "type")
+    __slots__ = ("name", "node", "place", "sharding", "type")
     __match_args__ = ("primitive", "operands")
     __array_ufunc__ = None
 
@@ -108,6 +113,7 @@ class Value:
         self.node = node
         self.name = name
         self.place: Place | None = None
+        self.sharding: Sharding | None = None
 
     @property
     def element(self) -> Element:
@@ -271,6 +277,12 @@ class Program:
     name: str = "step"
     devices: Mapping[str, int] = dataclasses.field(default_factory=dict)
     """The number of the device of each user's op that is not on the first. It is only a hint, and is not printed."""
+    mesh: Axes = ()
+    """The axes that its values are split along. Empty for a program that runs on one device."""
+    layouts: Mapping[str, Sharding] = dataclasses.field(default_factory=dict)
+    """How the variables that are split are stored."""
+    rank: int | None = None
+    """Which device this process is, if each is a rank of a job."""
 
     def updated_parameters(self) -> dict[int, int]:
         """For each result that is a variable's new value, the position of the parameter that is its old one."""

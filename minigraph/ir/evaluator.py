@@ -7,10 +7,12 @@ from typing import TypeAlias
 
 import numpy as np
 
+from minigraph.framework import errors
 from minigraph.ir import primitives as p
 from minigraph.ir.core import Block, Node, Program, Value
 from minigraph.ir.prim.checks import StepFailure
 from minigraph.ir.scalars import Array
+from minigraph.ir.stacking import stack_devices
 from minigraph_kernels import sizes
 
 Host: TypeAlias = Callable[[p.HostCall, list[Array]], Sequence[Array]]
@@ -27,6 +29,7 @@ def exhausted(error: MemoryError, origin: tuple[str, ...]) -> StepFailure:
 
 def evaluate(program: Program, arguments: Sequence[Array], host: Host = _no_host) -> list[Array]:
     """The results, which may share memory with the arguments and with each other. Raises `StepFailure`."""
+    program = stack_devices(program) if program.mesh else program
     evaluator = _Evaluator(host)
     arrays = [np.asarray(argument, value.element.numpy) for value, argument in zip(program.body.parameters, arguments)]
     for parameter, array in zip(program.body.parameters, arrays, strict=True):
@@ -78,6 +81,11 @@ class _Evaluator:
                     raise StepFailure(error, message.format(*map(self._size, details)), node.origin)
             case p.DefineSize(symbol):
                 self.symbols[symbol] = max(int(operands[0]), 0)
+            case p.Exchange():
+                try:
+                    return [primitive.evaluate(*operands)]
+                except errors.OpError as error:
+                    raise StepFailure(type(error).__name__, error.message, node.origin) from None
             case p.If():
                 return self._bind(primitive, self.run(node.regions[0 if operands[0] else 1], []))
             case p.While():

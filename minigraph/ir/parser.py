@@ -11,6 +11,7 @@ from typing import Any
 from minigraph.ir import primitives as p
 from minigraph.ir import scalars
 from minigraph.ir.core import PRIMITIVES, Block, Guard, InvalidProgramError, Node, Port, Primitive, Program, Type, Value
+from minigraph.ir.sharding import MeshAxis, Sharding, are_independent, regular_mesh
 from minigraph.ir.tokens import Tokens
 from minigraph.ir.verifier import verify
 from minigraph_kernels.descriptions import (
@@ -48,7 +49,7 @@ def parse(text: str) -> Program:
 @functools.cache
 def _annotations(kind: type) -> list[Any]:
     hints = typing.get_type_hints(kind)
-    return [hints[field.name] for field in dataclasses.fields(kind)]
+    return [hints[field.name] for field in dataclasses.fields(kind) if not field.kw_only]
 
 
 def _read_fields(tokens: Tokens, kind: Any) -> Any:
@@ -63,6 +64,7 @@ class _Parser:
     def program(self) -> Program:
         tokens = self.tokens
         tokens.skip_line_ends()
+        rank = self._mesh() if tokens.accept("mesh") else None
         tokens.expect("func")
         tokens.expect("@")
         name = tokens.word()
@@ -76,6 +78,11 @@ class _Parser:
         while tokens.accept("assume"):
             guards.append(Guard(tokens.factor(), tokens.match("zero|nonzero", "zero or nonzero") == "zero"))
             tokens.skip_line_ends()
+        layouts = {}
+        while tokens.accept("stored"):
+            key = tokens.text()
+            layouts[key] = tokens.field(Sharding)
+            tokens.skip_line_ends()
         nodes = self._nodes("return")
         outputs = tokens.separated(lambda: (self._use(), self._port())) if tokens.peek().startswith("%") else ()
         results = tuple(value for value, _ in outputs)
@@ -88,7 +95,32 @@ class _Parser:
         tokens.match("", "the end of the text")
         ports = tuple(port or Port("fetch", str(position)) for position, (_, port) in enumerate(outputs))
         body = Block(tuple(value for value, _ in inputs), nodes, results)
-        return Program(body, tuple(port for _, port in inputs), ports, tuple(guards), name)
+        program = Program(body, tuple(port for _, port in inputs), ports, tuple(guards), name)
+        return dataclasses.replace(program, mesh=tuple(tokens.mesh.values()), layouts=layouts, rank=rank)
+
+    def _mesh(self) -> int | None:
+        """Reads the axes, and returns the rank if one follows."""
+        tokens = self.tokens
+
+        def entry() -> tuple[str, Any]:
+            name = tokens.word()
+            tokens.expect("=")
+            return name, tokens.bracketed(tokens.integer) if tokens.peek() == "[" else tokens.integer()
+
+        entries = dict(tokens.bracketed(entry, "{}"))
+        if all(isinstance(each, int) and each > 0 for each in entries.values()):
+            mesh = regular_mesh(entries)
+        else:
+            mesh = tuple(MeshAxis(name, parts if isinstance(parts, tuple) else ()) for name, parts in entries.items())
+        counts = {len(axis.parts) for axis in mesh}
+        if len(counts) != 1 or not all(x.parts and min(x.parts) == 0 and are_independent((x,)) for x in mesh):
+            tokens.fail("each axis of a mesh must deal out its parts evenly, to the same devices")
+        tokens.mesh = {axis.name: axis for axis in mesh}
+        rank = tokens.integer() if tokens.accept("rank") else None
+        if rank not in (None, *range(min(counts))):
+            tokens.fail("the mesh has no such rank")
+        tokens.skip_line_ends()
+        return rank
 
     def _close(self) -> None:
         self.tokens.skip_line_ends()
@@ -116,7 +148,10 @@ class _Parser:
     def _parameter(self) -> Value:
         target = self._target()
         self.tokens.expect(":")
-        return self._define(Value(self.tokens.type()), *target)
+        type, sharding = self.tokens.sharded_type()
+        value = Value(type)
+        value.sharding = sharding
+        return self._define(value, *target)
 
     def _use(self) -> Value:
         name = self.tokens.match(r"%\w+", "a value")[1:]
@@ -161,11 +196,18 @@ class _Parser:
         else:
             tokens.fail(f"there is no primitive {name!r}")
         operands = self._uses()
+        if isinstance(primitive, p.Collective):
+            over, within = (tokens.separated(tokens.mesh_axis) if tokens.accept(w) else () for w in ("over", "within"))
+            primitive = dataclasses.replace(primitive, over=over, within=within)
         stated: tuple[Type, ...] | None = None
+        sharding = None
         if tokens.accept(":"):
-            stated = tokens.bracketed(tokens.type, "()")
+            written = tokens.bracketed(tokens.sharded_type, "()")
+            for operand, (type, split) in zip(operands, written):
+                operand.sharding = split if split and type == operand.type else operand.sharding
             tokens.expect("->")
-            stated += (tokens.type(),)
+            result_type, sharding = tokens.sharded_type()
+            stated = (*(type for type, _ in written), result_type)
         origin = tokens.bracketed(tokens.text) if tokens.accept("from") else ()
         primitive = primitive or p.Launch(types, bases, _KernelParser(tokens).kernel())
         regions = []
@@ -180,7 +222,7 @@ class _Parser:
         if len(targets) != len(node.results):
             tokens.fail(f"this {name} has {len(node.results)} results, not {len(targets)}")
         for result, target in zip(node.results, targets):
-            self._define(result, *target)
+            self._define(result, *target).sharding = sharding
         return node
 
 

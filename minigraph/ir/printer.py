@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 
 from minigraph.ir import primitives as p
 from minigraph.ir.core import Block, Node, Port, Program, Type, Value
+from minigraph.ir.sharding import Axes, MeshAxis, regular_mesh
 from minigraph_kernels.descriptions import (
     Affine,
     Apply,
@@ -34,6 +36,8 @@ WORD = r"[A-Za-z_][A-Za-z0-9_]*"
 def format_field(field: Any, nested: bool = False) -> str:
     if isinstance(field, Type):
         return str(field)
+    if field is None or isinstance(field, MeshAxis):
+        return field.name if field else "_"
     if isinstance(field, tuple):
         return f"[{', '.join(format_field(item, nested=True) for item in field)}]"
     if isinstance(field, Polynomial) and not nested:
@@ -55,7 +59,26 @@ def _format_number(number: Any) -> str:
 
 
 def _format_fields(data: Any) -> list[str]:
-    return [format_field(getattr(data, field.name)) for field in dataclasses.fields(data)]
+    return [format_field(getattr(data, field.name)) for field in dataclasses.fields(data) if not field.kw_only]
+
+
+def sharded_type(value: Value) -> str:
+    """Its type, with the mesh axis after each size that is split."""
+    axes = value.sharding or (None,) * value.rank
+    shape = (f"{size}@{axis.name}" if axis else str(size) for size, axis in zip(value.shape, axes))
+    return f"{value.element}[{', '.join(shape)}]"
+
+
+def format_scope(collective: p.Collective) -> str:
+    groups = {"over": collective.over, "within": collective.within}
+    return " ".join(f"{word} {', '.join(axis.name for axis in axes)}" for word, axes in groups.items() if axes)
+
+
+def format_mesh(mesh: Axes) -> str:
+    """A grid is given by its sizes, and any other mesh by the part that each device holds."""
+    extents = {axis.name: axis.size for axis in mesh}
+    is_grid = math.prod(extents.values()) == len(mesh[0].parts) and mesh == regular_mesh(extents)
+    return f"mesh {{{', '.join(f'{x.name} = {x.size if is_grid else format_field(x.parts)}' for x in mesh)}}}"
 
 
 def _walk(at: Affine, shift: int | None = None) -> str:
@@ -146,12 +169,13 @@ class _Printer:
                 [primitive.function] if isinstance(primitive, p.Map) else [primitive.name, *_format_fields(primitive)]
             )
         words += [self.use(node.operands)] if node.operands else []
+        words += [format_scope(primitive)] if isinstance(primitive, p.Collective) else []
         # Regions come first, so that values are numbered in the order in which they are computed.
         bodies = [self.region(region) for region in node.regions]
         if node.results:
             words.insert(0, ", ".join(map(self.define, node.results)) + " =")
         if len(node.results) == 1 and not isinstance(primitive, p.Launch | p.Constant) and not bodies:
-            words.append(f": ({', '.join(str(each.type) for each in node.operands)}) -> {node.result.type}")
+            words.append(f": ({', '.join(map(sharded_type, node.operands))}) -> {sharded_type(node.result)}")
         words += [f"from {format_field(node.origin)}"] if node.origin else []
         lines = [" ".join(words)]
         for first, *rest in [_kernel_lines(primitive.kernel)] if isinstance(primitive, p.Launch) else bodies:
@@ -160,7 +184,7 @@ class _Printer:
         return lines
 
     def region(self, block: Block) -> list[str]:
-        parameters = ", ".join(f"{self.define(each)}: {each.type}" for each in block.parameters)
+        parameters = ", ".join(f"{self.define(each)}: {sharded_type(each)}" for each in block.parameters)
         body = [line for node in block.nodes for line in self.node(node)]
         return [f"do ({parameters}) {{", *_indented([*body, f"yield {self.use(block.results)}".rstrip()]), "}"]
 
@@ -172,10 +196,11 @@ def _port(port: Port, usual: Port) -> str:
 def format_program(program: Program) -> str:
     printer, body = _Printer(), program.body
     parameters = [
-        f"{printer.define(value)}: {value.type}{_port(port, Port('feed', printer.names[value][1:]))}"
+        f"{printer.define(value)}: {sharded_type(value)}{_port(port, Port('feed', printer.names[value][1:]))}"
         for value, port in zip(body.parameters, program.inputs)
     ]
     lines = [f"assume {format_field(size)} {'zero' if is_zero else 'nonzero'}" for size, is_zero in program.guards]
+    lines += (f"stored {format_field(key)} {format_field(layout)}" for key, layout in program.layouts.items())
     lines += (line for node in body.nodes for line in printer.node(node))
     results = (
         printer.use([value]) + _port(port, Port("fetch", str(i)))
@@ -185,4 +210,7 @@ def format_program(program: Program) -> str:
     signature = (
         f"func @{program.name}({', '.join(parameters)}) -> {', '.join(str(each.type) for each in body.results) or '()'}"
     )
-    return "\n".join([signature + " {", *_indented(lines), "}"])
+    heading = (
+        [format_mesh(program.mesh) + ("" if program.rank is None else f" rank {program.rank}")] if program.mesh else []
+    )
+    return "\n".join([*heading, signature + " {", *_indented(lines), "}"])

@@ -12,6 +12,7 @@ import numpy as np
 
 from minigraph.ir.core import InvalidProgramError, Type
 from minigraph.ir.printer import WORD
+from minigraph.ir.sharding import MeshAxis, Sharding, are_independent, axes_of
 from minigraph_kernels import sizes
 from minigraph_kernels.elements import Element
 from minigraph_kernels.sizes import Size
@@ -29,6 +30,7 @@ class Tokens:
         self._tokens = [match[1] for match in _TOKEN.finditer(text) if match[1]]
         self._position = 0
         self.line = 1
+        self.mesh: dict[str, MeshAxis] = {}
 
     def fail(self, problem: str) -> NoReturn:
         raise InvalidProgramError(f"line {self.line}: {problem}")
@@ -126,6 +128,20 @@ class Tokens:
     def type(self) -> Type:
         return Type(self.element(), self.shape())
 
+    def mesh_axis(self) -> MeshAxis:
+        name = self.word()
+        if name not in self.mesh:
+            self.fail(f"the mesh has no axis {name}")
+        return self.mesh[name]
+
+    def sharded_type(self) -> tuple[Type, Sharding | None]:
+        element = self.element()
+        entries = self.bracketed(lambda: (self.size(), self.mesh_axis() if self.accept("@") else None))
+        sharding = tuple(axis for _, axis in entries)
+        if not are_independent(axes_of(sharding)):
+            self.fail("the mesh axes of one value must be independent")
+        return Type(element, tuple(size for size, _ in entries)), sharding if any(sharding) else None
+
     def _number(self, element: Element) -> Any:
         if element is Element.OBJECT:
             return self.text().encode("latin-1")
@@ -158,6 +174,8 @@ class Tokens:
             str: self.text,
             Element: self.element,
             Type: self.type,
+            MeshAxis: self.mesh_axis,
+            MeshAxis | None: lambda: None if self.accept("_") else self.mesh_axis(),
             Size: self.size if nested else self.factor,
         }
         return readers[annotation]() if annotation in readers else self.array()

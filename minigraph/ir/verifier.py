@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from minigraph.ir import primitives as p
 from minigraph.ir import scalars
 from minigraph.ir.core import Block, InvalidProgramError, Node, Program, Type, Value, expect
+from minigraph.ir.primitives.collectives import expect_sharding
 from minigraph_kernels import sizes
 from minigraph_kernels.descriptions import Affine, Apply, Gemm, Kernel, Load, Loop, Pack, Together
 from minigraph_kernels.elements import Element
@@ -33,6 +34,9 @@ def verify(program: Program) -> None:
             port.kind != "update" or variables.get(port.name) == value.type,
             f"{port.name} is not a variable of type {value.type}",
         )
+    for port, value in zip((*program.inputs, *program.outputs), (*body.parameters, *body.results)):
+        if port.kind not in ("feed", "fetch") and port.name in program.layouts:
+            expect_sharding(value.type, program.layouts[port.name])
     symbols = {name for value in body.parameters for size in value.shape if (name := sizes.symbol_name(size))}
     _expect_symbols(sizes.symbols_in(guard.size for guard in program.guards), symbols)
     _verify_block(body, set(), symbols)

@@ -18,9 +18,11 @@ from minigraph.passes.pipeline import Pipeline, default_pipeline, reference_pipe
 from minigraph.passes.place import Place
 from minigraph.passes.prune import Prune
 from minigraph.passes.replacing import replace_ops
+from minigraph.passes.sharding import AssignMesh, MapDevices, Partition, PropagateShardings
 from minigraph.passes.simplify import Simplify
 
 __all__ = [
+    "AssignMesh",
     "BatchSums",
     "CheckNumerics",
     "Emit",
@@ -30,16 +32,19 @@ __all__ = [
     "Hoist",
     "InsertEma",
     "Lower",
+    "MapDevices",
     "Name",
     "Order",
     "Output",
     "OverlapDevices",
     "PackOperands",
+    "Partition",
     "Pass",
     "Pipeline",
     "Place",
     "PlanMemory",
     "ProgramPass",
+    "PropagateShardings",
     "Prune",
     "Simplify",
     "StepGraph",

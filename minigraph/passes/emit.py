@@ -35,6 +35,16 @@ class HostSite(NamedTuple):
     operands: tuple[Type, ...]
 
 
+class ExchangeSite(NamedTuple):
+    exchange: p.Exchange
+    element: Element
+    origin: tuple[str, ...]
+
+
+EXCHANGE_FAILURE = Failure("", "an exchange between ranks went wrong", ())
+"""Stands for whichever error its details, a site and a status, describe."""
+
+
 class Probe(NamedTuple):
     """Something that a traced step times."""
 
@@ -62,6 +72,8 @@ class StepInterface:
     """Those in its constants, by handle."""
     cell_count: int
     probes: tuple[Probe, ...]
+    exchange_sites: tuple[ExchangeSite, ...]
+    """If there are any, the code takes their table as one more input."""
 
 
 def is_passed(port: Port, type: Type) -> bool:
@@ -101,6 +113,7 @@ class _Scheduler:
         self.probes: list[Probe] = []
         self.failures: dict[Failure, int] = {}
         self.host_sites: list[HostSite] = []
+        self.exchange_sites: list[ExchangeSite] = []
         self.strings: dict[bytes, int] = {b"": 0}
         self.constants: dict[int, bytes] = {}
 
@@ -120,7 +133,7 @@ class _Scheduler:
         largest = max(in_arena, key=lambda each: sizes.estimate(each[0]), default=(0, None))[1]
         symbols = tuple(sorted(symbols_in_use(program)))
         schedule = s.Schedule(
-            len(program.inputs),
+            len(program.inputs) + bool(self.exchange_sites),
             tuple(
                 s.Argument(position, value.element, value.shape)
                 for position, (port, value) in enumerate(zip(program.inputs, body.parameters))
@@ -150,6 +163,7 @@ class _Scheduler:
             tuple(self.strings),
             1 + max((_place(value).position for value in computed if _place(value).space == "cell"), default=-1),
             tuple(self.probes),
+            tuple(self.exchange_sites),
         )
         return schedule, interface
 
@@ -166,7 +180,7 @@ class _Scheduler:
 
     def _timed(self, node: Node) -> Iterator[Action]:
         primitive = node.primitive
-        if not (self.readings and isinstance(primitive, p.Launch | p.Copy | p.HostCall)):
+        if not (self.readings and isinstance(primitive, p.Launch | p.Copy | p.HostCall | p.Exchange)):
             yield from self._node(node)
             return
         kernel = primitive.kernel if isinstance(primitive, p.Launch) else None
@@ -222,6 +236,14 @@ class _Scheduler:
                 if results:
                     yield from self._reserve(node)
                     yield s.CallHost(site + 1, results)
+            case p.Exchange():
+                yield from self._reserve(node)
+                table, failure = Place("input", len(self.program.inputs)), self._failure(*EXCHANGE_FAILURE)
+                share = primitive.share(node.operands[0].type)
+                yield s.CallRanks(
+                    table, len(self.exchange_sites), operands[0], results[0], share.size, share.bytes, failure
+                )
+                self.exchange_sites.append(ExchangeSite(primitive, share.element, node.origin))
             case p.If():
                 if_true, if_false = (self._actions(region, _bind(primitive, region.results)) for region in node.regions)
                 yield s.Branch(operands[0], if_true, if_false)

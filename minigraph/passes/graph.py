@@ -16,6 +16,8 @@ from minigraph.framework.operation import Operation
 from minigraph.framework.regions import Region
 from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Tensor
+from minigraph.ir.primitives import Assemble, OwnPart, Shard
+from minigraph.ir.sharding import Axes, Sharding
 
 PROVISIONAL = "#"
 """Marks the name of an op that a pass made. No user's op has it, and the `name` pass removes it and what follows."""
@@ -156,6 +158,26 @@ class UserOps(Mapping[str, GraphOp]):
         return self._graph.version
 
 
+class Layout(NamedTuple):
+    """How a variable of this shape is split."""
+
+    sharding: Sharding
+    shape: tuple[int, ...]
+
+
+class Placement(NamedTuple):
+    """What a step's annotations ask for, in terms of one mesh. An empty sharding is whole at any rank."""
+
+    mesh: Axes = ()
+    tensors: Mapping[Output, Shard] = {}
+    variables: Mapping[str, Layout] = {}
+    rank: int | None = None
+    """Which device this process is, if the devices are the ranks of a job."""
+    parts_taken: Mapping[tuple[str, int], OwnPart] = {}
+    """The inputs, by op and position, of which an op takes only this rank's part."""
+    parts_given: Mapping[Output, Assemble] = {}
+
+
 @dataclass(frozen=True, eq=False)
 class StepGraph:
     """What graph passes take and give. `ops` is in order, and need not hold the op of a fed tensor."""
@@ -169,6 +191,7 @@ class StepGraph:
     """Ops that are run for their effects."""
     devices: tuple[str, ...] = ("/job:localhost/replica:0/task:0/device:CPU:0",)
     allow_soft_placement: bool = False
+    placement: Placement = dataclasses.field(default_factory=Placement)
 
     @staticmethod
     def of(graph: Graph, fetches: Iterable[Tensor | Operation], feeds: Iterable[Tensor] = ()) -> StepGraph:

@@ -9,6 +9,7 @@ from functools import partial
 from minigraph.framework import dtypes
 from minigraph.framework.shapes import TensorShape
 from minigraph.ir import Block, Builder, Element, InvalidProgramError, Port, Program, Type, Value, prim
+from minigraph.ir.primitives import Shard
 from minigraph.ir.scalars import Array
 from minigraph.ops.control.lowered import (
     ABSENT,
@@ -71,16 +72,37 @@ class Lower(Pass):
         body = Block(tuple(state.parameters.values()), tuple(builder.nodes), tuple(results.values()))
         numbers = {device: number for number, device in enumerate(graph.devices) if number}
         devices = {name: numbers[op.device] for op in graph.ops.values() if op.device in numbers for name in op.origin}
-        return Program(body, tuple(state.parameters), tuple(results), tuple(builder.guards), devices=devices)
+        mesh, variables, rank = graph.placement.mesh, graph.placement.variables, graph.placement.rank
+        layouts = {key: layout.sharding for key, layout in variables.items()}
+        ports = tuple(state.parameters), tuple(results)
+        return Program(body, *ports, tuple(builder.guards), devices=devices, mesh=mesh, layouts=layouts, rank=rank)
 
 
 class _Walk:
     """Lowers the ops of a step, and those of a region whenever its owner asks."""
 
     def __init__(self, graph: StepGraph, fed: Mapping[Output, Lowered], state: Lowering) -> None:
-        self._graph, self._fed, self._state = graph, fed, state
+        self._graph, self._state = graph, state
+        self._fed = {feed: self._annotated(feed, value) for feed, value in fed.items()}
         self._members = graph.by_region()
-        self.lowered = dict(fed)
+        self.lowered = dict(self._fed)
+
+    def _annotated(self, output: Output, lowered: Lowered) -> Lowered:
+        placement = self._graph.placement
+        if placement.mesh and output in placement.parts_given:
+            return prim.current().add(placement.parts_given[output], [read(lowered)]).result
+        if not (placement.mesh and output in placement.tensors and isinstance(lowered, Value)):
+            return lowered
+        builder, request = prim.current(), placement.tensors[output]
+        sharding = request.sharding
+        builder.origin = (output.op,)
+        if sharding and len(sharding) != lowered.rank:
+            prim.fail("The annotation is for rank {}, but the tensor has shape {}", len(sharding), lowered.shape)
+        for size, axis in zip(lowered.shape, sharding):
+            # A guard on whether the parts come out even spares the usual case its masks, and lets it through reshapes.
+            if axis and builder.knows(size):
+                builder.decide_equal(size % axis.size, 0)
+        return builder.add(Shard(sharding or (None,) * lowered.rank, request.unspecified), [lowered]).result
 
     def results(self) -> dict[Port, Value]:
         builder, slots = prim.current(), self._state.slots
@@ -99,6 +121,10 @@ class _Walk:
             if slot.value is not None and slot.value is not slot.stored:
                 kind = "update" if _keeps_type(slot) and key not in early else "replacement"
                 results[Port(kind, key)] = _final(slot.value)
+                if layout := self._graph.placement.variables.get(key):
+                    builder.origin, message = (key,), "A sharded variable must keep its shape {}, but is given {}"
+                    new = read(slot)
+                    results[Port(kind, key)] = prim.conform(new, layout.shape, message, layout.shape, new.shape)
         return results
 
     def _lower(self, op: GraphOp) -> None:
@@ -109,6 +135,9 @@ class _Walk:
         for position, lowered in enumerate(inputs if self._state.guesses else ()):
             if (key := input_key(op.name, position)) in self._state.guesses:
                 inputs[position] = guessed(read(lowered), key, self._state.guesses[key])
+        for position, lowered in enumerate(inputs if self._graph.placement.parts_taken else ()):
+            if own_part := self._graph.placement.parts_taken.get((op.name, position)):
+                inputs[position] = prim.current().add(own_part, [read(lowered)]).result
         try:
             if op.regions:
                 bodies = [RegionBody(r.parameters, r.results, partial(self._lower_region, r)) for r in op.regions]
@@ -120,7 +149,8 @@ class _Walk:
         except prim.NotStaticError as error:
             raise NeedsGuessError(error.value, error.what, _inputs_to_guess(op, inputs, error.value)) from None
         for position, output in outputs.items():
-            self.lowered[Output(op.name, position)] = self._fed.get(Output(op.name, position), output)
+            made = Output(op.name, position)
+            self.lowered[made] = self._fed[made] if made in self._fed else self._annotated(made, output)
 
     def _crossing(self, source: Output) -> Lowered:
         return crossing(self.lowered[source], self._graph.describe(source)[0] is dtypes.resource)

@@ -18,6 +18,7 @@ from minigraph.passes.order import Order
 from minigraph.passes.overlap import OverlapDevices
 from minigraph.passes.place import Place
 from minigraph.passes.prune import Prune
+from minigraph.passes.sharding import AssignMesh, MapDevices, Partition, PropagateShardings
 from minigraph.passes.simplify import Simplify
 
 _STAGES = (GraphPass, Lower, ProgramPass, Emit)
@@ -27,8 +28,12 @@ _DEFAULT = (
     Place(),
     Name(),
     Order(),
+    AssignMesh(),
     Lower(),
     Simplify(),
+    PropagateShardings(),
+    Partition(),
+    MapDevices(),
     Hoist(),
     BatchSums(),
     Fuse(),

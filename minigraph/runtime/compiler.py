@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from minigraph.ir import Program, verify
 from minigraph.ops.debugging.first_fault import is_checking_numerics
 from minigraph.passes import CheckNumerics, Emit, GraphPass, Lower, Pipeline, ProgramPass, StepGraph, StepSignature
+from minigraph.passes.sharding import AssignMesh, MapDevices, Partition, PropagateShardings
 from minigraph.runtime.compilations import announced_if_slow
 from minigraph.runtime.native import NativeStep, Workspaces
 from minigraph.runtime.step_cache import CacheEntry, CompiledStep
@@ -30,21 +31,23 @@ class Compiler:
         return Compiler(Pipeline(passes), self.storage, self.workspaces)
 
     def graph_stages(self, graph: StepGraph) -> Iterator[tuple[str, StepGraph]]:
+        can_partition = {Partition.name, MapDevices.name} <= {*self.pipeline.names}
         is_missing = is_checking_numerics() and CheckNumerics.name not in self.pipeline.names
         for each in (*self.pipeline, *[CheckNumerics()] * is_missing):
-            if isinstance(each, GraphPass):
+            if isinstance(each, GraphPass) and (can_partition or not isinstance(each, AssignMesh)):
                 graph = each(graph)
                 yield each.name, graph
 
     def program_stages(
         self, graph: StepGraph, signature: StepSignature, compiled: bool
     ) -> Iterator[tuple[str, Program]]:
-        """A step that is not worth compiling is not worth optimizing either."""
+        """A step that is not worth compiling is not worth optimizing either, but a rank has only its own parts."""
         lower = next(each for each in self.pipeline if isinstance(each, Lower))
         program = lower(graph, signature)
         yield lower.name, program
-        for each in self.pipeline if compiled or not self.emits else ():
-            if isinstance(each, ProgramPass):
+        needed = () if graph.placement.rank is None else (PropagateShardings, Partition, MapDevices)
+        for each in self.pipeline:
+            if isinstance(each, ProgramPass) and (compiled or not self.emits or isinstance(each, needed)):
                 program = each(program)
                 # Native code trusts the program, so a mistake in somebody's pass must not get that far.
                 if not type(each).__module__.startswith("minigraph."):

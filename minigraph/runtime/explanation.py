@@ -11,11 +11,12 @@ from minigraph.ir import Node, Program
 from minigraph.ir import primitives as p
 from minigraph.ir.printer import kernel_heading
 from minigraph.ir.scalars import Array
-from minigraph.passes import Fuse, StepGraph
+from minigraph.passes import Fuse, Partition, PropagateShardings, StepGraph
 from minigraph.passes.fuse.refusals import Refusal
 from minigraph.runtime.compiler import Compiler
 from minigraph.runtime.plan import Plan
 from minigraph.runtime.timing import Timing, rehearse
+from minigraph.runtime.traffic import shardings, transfers
 
 
 class KernelSummary(NamedTuple):
@@ -26,7 +27,7 @@ class KernelSummary(NamedTuple):
 
 
 class Activity(NamedTuple):
-    """A kernel, a copy or a host call."""
+    """A kernel, a copy, a host call or a call of MPI."""
 
     node: Node
     timing: Timing | None
@@ -61,7 +62,9 @@ class Explanation:
         self.arena_bytes = emit(self.planned)[0].arena_bytes if emit else 0
         """The scratch memory of static size. Values whose size changes between runs come on top."""
         nodes = [
-            node for node in self.planned.body.walk() if isinstance(node.primitive, p.Launch | p.Copy | p.HostCall)
+            node
+            for node in self.planned.body.walk()
+            if isinstance(node.primitive, p.Launch | p.Copy | p.HostCall | p.Exchange)
         ]
         self.activities = [*map(Activity, nodes, timings if len(timings) == len(nodes) else [None] * len(nodes))]
         """Internal."""
@@ -72,6 +75,13 @@ class Explanation:
         )
         self.host_calls = tuple(node.primitive.target for node in nodes if isinstance(node.primitive, p.HostCall))
         """The ops that run in Python."""
+        meshed = {name: program for name, program in self._program_stages if program.mesh}
+        self.shardings = shardings(meshed[PropagateShardings.name]) if PropagateShardings.name in meshed else {}
+        """For a partitioned step, the type of each op's result, such as `f32[8@m0, 4]` for rows split along `m0`."""
+        self.collectives = transfers(meshed[Partition.name]) if Partition.name in meshed else ()
+        """Those between the devices of a mesh."""
+        self.exchanges = transfers(self.planned)
+        """The calls of MPI, each of which may carry a bucket of collectives."""
 
     @functools.cached_property
     def programs(self) -> Mapping[str, str]:
@@ -98,6 +108,9 @@ class Explanation:
         for description, ops, seconds in self.kernels:
             lines.append(f"  {description} from {', '.join(ops)}" + (f" in {seconds * 1e6:.1f} us" if seconds else ""))
         lines += [f"host calls: {len(self.host_calls) or 'none'}", *(f"  {name}" for name in self.host_calls)]
+        split = [f"{name}: {type}" for name, type in self.shardings.items() if "@" in type]
+        for title, items in ("split values", split), ("collectives", self.collectives), ("MPI calls", self.exchanges):
+            lines += [f"{title}: {len(items)}", *(f"  {item}" for item in items)] if items else []
         lines.append(f"arena: {self.arena_bytes} bytes")
         return "\n".join([*lines, *(f"compiled again: {each.reason}" for each in self.compilations[1:])])
 

@@ -8,13 +8,15 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from minigraph.framework import job
 from minigraph.ir import Element, Port
 from minigraph.ir.prim import StepFailure
 from minigraph.ir.scalars import Array
 from minigraph.passes import StepGraph
-from minigraph.passes.emit import Failure, StepInterface, is_passed
+from minigraph.passes.emit import EXCHANGE_FAILURE, StepInterface, is_passed
 from minigraph.runtime.bridge import Handles, HostBridge
 from minigraph.runtime.host import Host, unboxed
+from minigraph.runtime.ranks import exchange_failure, exchange_table
 from minigraph.runtime.steps import Quick, Step, fetched
 from minigraph.runtime.storage import Claim, Storage
 from minigraph_kernels.cpu import pool
@@ -26,7 +28,7 @@ class Workspaces:
     """A session's scratch memory: one for all the calls that hold the GIL, and one for each other running call."""
 
     def __init__(self, storage: Storage, threads: int) -> None:
-        self.threads = threads or pool.available_cpus()
+        self.threads = threads or job.cpu_share(pool.available_cpus())
         self._busy = storage.busy
         self.release()
 
@@ -41,9 +43,11 @@ class Workspaces:
             return Workspace()
 
 
-def _fail(failures: Sequence[Failure], record: bytes) -> NoReturn:
+def _fail(interface: StepInterface, record: bytes) -> NoReturn:
     number, *details = np.frombuffer(record, np.int64).tolist()
-    error, message, origin = failures[number]
+    if interface.failures[number] == EXCHANGE_FAILURE:
+        raise exchange_failure(interface.exchange_sites[details[0]], details[1])
+    error, message, origin = interface.failures[number]
     raise StepFailure(error, message.format(*details), origin)
 
 
@@ -76,17 +80,25 @@ class NativeStep(Step):
             Passed(positions[port], self._passed[port].element.stored) if port in positions else self._array(port, {})
             for port in self.inputs
         ]
+        inputs += [exchange_table(self.interface.exchange_sites)] if self.interface.exchange_sites else []
         results = [type.element.stored for _, type in self._returned]
-        return self._executable.bind(inputs, results, layout, functools.partial(_fail, self.interface.failures))
+        return self._executable.bind(inputs, results, layout, functools.partial(_fail, self.interface))
 
     def quick(self, feed_names: Sequence[str], layout: Sequence[int | None]) -> Quick | None:
-        if not self._is_plain or any(port.kind != "feed" for port in self._passed):
+        if not self._is_plain or self.interface.exchange_sites or any(port.kind != "feed" for port in self._passed):
             return None
         self._workspaces.quick.prepare(self.interface.cell_count, self._threads)
         positions = {Port("feed", name): position for position, name in enumerate(feed_names)}
         return self._bind(positions, layout)
 
     def run(self, feeds: Mapping[str, Array], claim: Claim) -> list[Any]:
+        if not self.interface.exchange_sites:
+            return self._run(feeds, claim)
+        with job.join().lock:
+            job.join().expect_working()
+            return self._run(feeds, claim)
+
+    def _run(self, feeds: Mapping[str, Array], claim: Claim) -> list[Any]:
         function = self.storage.bindings.get(self)
         if function is None:
             positions = {port: position for position, port in enumerate(self._passed)}

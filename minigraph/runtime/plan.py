@@ -10,10 +10,12 @@ from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from minigraph.framework import job
 from minigraph.ir import Element, Program, Type, Value, prim
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import OPS, State
 from minigraph.ops.core.guesses import Guesses, NeedsGuessError
+from minigraph.ops.random.generator import seeded_by
 from minigraph.passes import StepGraph, StepSignature
 from minigraph.runtime.compilations import Compilation, reason_to_compile
 from minigraph.runtime.compiler import Compiler
@@ -47,6 +49,7 @@ class Plan:
             if op.type in OPS and (declare := OPS[op.type].state):
                 state = declare(op.name, op.attrs)
                 self._states[state.key] = state
+        self._layouts = {} if graph.placement.rank is None else graph.placement.variables
         self._constant_feeds: set[str] = set()
         self._guesses: Guesses = {}
         self._guesses_of: WeakKeyDictionary[Step, Guesses] = WeakKeyDictionary()
@@ -130,7 +133,13 @@ class Plan:
     def _create_state(self) -> None:
         for key, state in self._states.items():
             if state.initial and key not in self._storage.arrays:
-                self._storage.put(key, state.initial())
+                with seeded_by(None if self.graph.placement.rank is None else job.join().shared_seed):
+                    self._storage.put(key, state.initial())
+            layout = self._layouts.get(key)
+            split = layout and [axis and axis.parts for axis in layout.sharding]
+            if self._storage.splits.setdefault(key, split) != split:
+                message = f"The sharding of {key} changed after this session first used it. Annotate it before that."
+                raise prim.StepFailure("FailedPreconditionError", message, (key,))
 
     def _inputs(self, feeds: Mapping[str, Array]) -> tuple[dict[str, Array], Shapes, _Family]:
         stored = {key: self._storage.arrays[key] for key in self._states if key in self._storage.arrays}
@@ -138,7 +147,9 @@ class Plan:
         kind = (tuple(stored), tuple((array.ndim, array.dtype) for array in arrays), self._constant_values(feeds))
         if kind not in self._families and len(self._families) >= _MOST_VERSIONS:
             del self._families[next(iter(self._families))]
-        return stored, tuple(array.shape for array in arrays), self._families.setdefault(kind, _Family())
+        shapes = [array.shape for array in arrays[: len(self.graph.feeds)]]
+        shapes += (self._layouts[key].shape if key in self._layouts else stored[key].shape for key in stored)
+        return stored, tuple(shapes), self._families.setdefault(kind, _Family())
 
     def signature(self, feeds: Mapping[str, Array]) -> StepSignature:
         """What a step built now for these feeds would be lowered for."""

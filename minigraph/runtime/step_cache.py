@@ -85,6 +85,7 @@ def _parts(graph: StepGraph, signature: StepSignature, pipeline: Pipeline) -> It
     for each in pipeline:
         _expect_own(type(each))
         yield each
+    yield graph.placement
     yield graph.feeds, graph.fetches, graph.targets, graph.devices, [_plain(graph.describe(x)) for x in graph.feeds]
     yield {
         name: _plain(part) if name == "constants" else part for name, part in vars(signature).items() if name != "hints"

@@ -47,6 +47,8 @@ class Storage:
 
     def __init__(self, on_move: Callable[[], None]) -> None:
         self.arrays: dict[str, Array] = {}
+        self.splits: dict[str, object] = {}
+        """In a job, how each variable is split among the ranks. The array is then this rank's part."""
         self.resources = Resources()
         self.layout = 0
         """Grows whenever an array appears or moves."""

@@ -43,3 +43,33 @@ class BindingWord(enum.IntEnum):
     FAIL = 2
     """A Python function that raises, given a record: the number of the failure, and its details."""
     LAYOUT_LENGTH = 3
+
+
+class JobWord(enum.IntEnum):
+    """The start of the table that a step with exchanges takes as its last input. A row for each site follows."""
+
+    IALLREDUCE = 0
+    TEST = 1
+    WORLD = 2
+    INT64 = 3
+    MAX = 4
+    VOTES = 5
+    """The address of eight words: this rank's tag, size and their negatives, and the greatest of each on any rank."""
+    TIMEOUT_NANOSECONDS = 6
+
+
+class SiteWord(enum.IntEnum):
+    TAG = 0
+    FUNCTION = 1
+    DATATYPE = 2
+    OPERATION = 3
+    """Zero for a function that only moves data."""
+    COMMUNICATOR = 4
+
+
+class ExchangeStatus(enum.IntEnum):
+    DONE = 0
+    DISAGREED = 1
+    TIMED_OUT = 2
+    TOO_LARGE = 3
+    FAILED = 4

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from minigraph_kernels import sizes
+from minigraph_kernels.cpu.abi import ExchangeStatus, JobWord, SiteWord
 from minigraph_kernels.cpu.context import CYCLE, Context, Effort, Share, begin_kernel
 from minigraph_kernels.cpu.forwarding import Registers, carried_scalars, is_scalar_run
 from minigraph_kernels.cpu.frame import FAILURE, SUCCESS, Frame, FrameLayout, FrameWord
@@ -21,6 +22,7 @@ from minigraph_kernels.schedule import (
     Action,
     Branch,
     CallHost,
+    CallRanks,
     FailUnless,
     LoadSize,
     Move,
@@ -150,6 +152,8 @@ class ScheduleEmitter:
                 symbols = f.offset(frame.pointer, "i64", self.layout.first_symbol)
                 self._fill(f, args, [site, symbols, *map(frame.address, buffers)])
                 self._propagate(f, f.call("i64", self.support.call_host, frame.pointer, args, 2 + len(buffers)))
+            case CallRanks():
+                self._call_ranks(frame, action)
             case Branch(flag, if_true, if_false):
                 blocks, after = (f.new_block(), f.new_block()), f.new_block()
                 f.branch(self._flag(frame, flag), *blocks)
@@ -164,6 +168,16 @@ class ScheduleEmitter:
                 frame.set(FrameWord.CLOCK, f.call("i64", self.support.clock))
             case StopClock():
                 self._stop_clock(frame, action)
+
+    def _call_ranks(self, frame: Frame, call: CallRanks) -> None:
+        f, table = frame.f, frame.address(call.table)
+        row = f.offset(table, "i64", len(JobWord) + call.site * len(SiteWord))
+        buffers = frame.address(call.source), frame.address(call.destination)
+        status = f.call("i64", self.support.exchange, table, row, *buffers, *map(frame.size, (call.count, call.bytes)))
+        with f.when(f.compare("ne", status, ExchangeStatus.DONE)):
+            frame.record_failure(call.failure, [call.site, status])
+            f.ret(FAILURE)
+            f.enter(f.new_block())
 
     def _stop_clock(self, frame: Frame, action: StopClock) -> None:
         f, start = frame.f, frame.get(FrameWord.CLOCK, "i64")

@@ -15,7 +15,7 @@ from minigraph_kernels.cpu.frame import FAILURE, SUCCESS, Frame, FrameLayout, Fr
 from minigraph_kernels.cpu.llvm import NULL, Function, Module, Reg, constant, i64
 from minigraph_kernels.cpu.support import call_with_record
 from minigraph_kernels.cpu.target import Target, flush_denormals, host_target, restore_float_mode
-from minigraph_kernels.schedule import Argument, CallHost, Place, Repeat, Result, Schedule
+from minigraph_kernels.schedule import Argument, CallHost, CallRanks, Place, Repeat, Result, Schedule
 from minigraph_kernels.sizes import Size
 
 _HEADER = object.__basicsize__
@@ -123,7 +123,7 @@ class _Entry:
         frame.set(self.layout.words[Place("input", argument.position)], self._field(array, _DATA))
 
     def _is_long(self) -> Reg:
-        if any(isinstance(each, Repeat | CallHost) for each in every_action(self.schedule.actions)):
+        if any(isinstance(each, Repeat | CallHost | CallRanks) for each in every_action(self.schedule.actions)):
             return constant("i1", 1)
         fed = set(sizes.symbols_in(size for argument in self.schedule.arguments for size in argument.shape))
         work: Size = sizes.total(self.emitter.work)

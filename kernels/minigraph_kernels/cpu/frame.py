@@ -14,6 +14,8 @@ from minigraph_kernels.sizes import Size
 SUCCESS, PYTHON_ERROR, FAILURE = 0, 1, 2
 """What a part of the schedule returns. After a failure, the frame's record says which."""
 
+_EXCHANGE_DETAILS = 2
+
 
 class FrameWord(enum.IntEnum):
     WORKSPACE = 0
@@ -47,7 +49,7 @@ class FrameLayout:
         self.words = {name: word for word, name in enumerate(names, self.first_symbol)}
         self.record = self.first_symbol + len(names)
         details = (len(action.details) for action in every_action(schedule.actions) if isinstance(action, FailUnless))
-        self.record_length = 1 + max(details, default=0)
+        self.record_length = 1 + max([_EXCHANGE_DETAILS, *details])
         self.length = self.record + self.record_length
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from minigraph_kernels.cpu.abi import WorkspaceWord
 from minigraph_kernels.cpu.context import FORK_WORK
+from minigraph_kernels.cpu.exchanges import emit_exchange
 from minigraph_kernels.cpu.frame import PYTHON_ERROR, SUCCESS, FrameWord
 from minigraph_kernels.cpu.llvm import NULL, Function, Index, Module, Reg, constant, i64
 from minigraph_kernels.cpu.target import Target, flush_denormals, restore_float_mode
@@ -84,6 +85,10 @@ class Support:
         f.call_external("i32", "clock_gettime", constant("i32", time.CLOCK_MONOTONIC), now)
         f.ret(f.add(f.mul(f.load(now, "i64"), 10**9), f.load(now, "i64", 1)))
         return self.module.add("clock", f)
+
+    @functools.cached_property
+    def exchange(self) -> str:
+        return emit_exchange(self.module, self.clock)
 
     def _in_python(self, name: str, parameters: list[str], raised: Callable[[Function], Reg]) -> str:
         f = Function(self.module, "i64", parameters)

@@ -40,7 +40,7 @@ class ReplicaContext:
     @property
     def replica_id_in_sync_group(self) -> Tensor:
         """This replica's number, from 0."""
-        return constant(self.index, dtypes.int32)
+        return constant(self.strategy._own_replicas()[self.index], dtypes.int32)
 
     @property
     def devices(self) -> tuple[str, ...]:
@@ -86,7 +86,7 @@ class ReplicaContext:
 
 
 class InputContext:
-    """What a function that makes a dataset is told. There is always one input pipeline."""
+    """What a function that makes a dataset is told. Each process has one input pipeline."""
 
     def __init__(self, num_input_pipelines: int = 1, input_pipeline_id: int = 0, num_replicas_in_sync: int = 1) -> None:
         self.num_input_pipelines = num_input_pipelines

@@ -2,5 +2,6 @@
 
 from minigraph.api.distribute.strategies import CentralStorageStrategy
 from minigraph.api.distribute.strategy import ValueContext
+from minigraph.api.distribute.workers import CollectiveCommunication, MultiWorkerMirroredStrategy
 
-__all__ = ["CentralStorageStrategy", "ValueContext"]
+__all__ = ["CentralStorageStrategy", "CollectiveCommunication", "MultiWorkerMirroredStrategy", "ValueContext"]

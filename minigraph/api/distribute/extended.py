@@ -24,6 +24,8 @@ class StrategyExtended:
     experimental_between_graph = False
     experimental_require_static_shapes = False
     experimental_should_init = should_checkpoint = should_save_summary = True
+    _worker, _worker_count = 0, 1
+    """Which of the processes that run replicas this is, and how many there are."""
 
     def __init__(self, strategy: Any, worker_devices: Sequence[str], parameter_devices: Sequence[str]) -> None:
         self._strategy = strategy
@@ -40,6 +42,10 @@ class StrategyExtended:
         if isinstance(value, DistributedValues) or getattr(value, "is_local_to_replica", False):
             return list(value.values)
         return [value] * len(self.worker_devices)
+
+    def _of_all_workers(self, parts: Sequence[Any]) -> Sequence[Any]:
+        """Given a value for each replica of this process, those of every replica."""
+        return parts
 
     def call_for_each_replica(
         self, fn: Callable[..., Any], args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None

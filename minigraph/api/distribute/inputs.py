@@ -14,12 +14,12 @@ from minigraph.runtime.data import iterators
 
 
 class InputReplicationMode(enum.Enum):
-    """How many times a function that makes a dataset is called: once for each worker, of which there is one."""
+    """How many times a function that makes a dataset is called: once for each worker."""
 
     PER_WORKER = "PER_WORKER"
 
 
-def split_batch(batch: Any, count: int) -> list[Any]:
+def split_batch(batch: Any, count: int, own: range) -> list[Any]:
     """Consecutive parts of the same size, but for the last ones, which may be short or empty."""
 
     def part(value: Any, index: int) -> Any:
@@ -32,7 +32,7 @@ def split_batch(batch: Any, count: int) -> list[Any]:
         size = ((arrays.shape(tensor)[0] if known is None else known) + count - 1) // count
         return tensor[index * size : (index + 1) * size]
 
-    return [batch] if count == 1 else [nest.map_structure(lambda x, i=i: part(x, i), batch) for i in range(count)]
+    return [batch] if count == 1 else [nest.map_structure(lambda x, i=i: part(x, i), batch) for i in own]
 
 
 class DistributedIterator:
@@ -61,10 +61,10 @@ class DistributedIterator:
 
     def get_next(self, name: str | None = None) -> Any:
         """The next element. At the end, it raises `OutOfRangeError`."""
-        count, parts = self._distributed.replica_count, [self._iterator.get_next()]
+        own, parts = self._distributed.own_replicas, [self._iterator.get_next()]
         if self._distributed.splits_batches:
-            return regroup(split_batch(parts[0], count))
-        while len(parts) < count:
+            return regroup(split_batch(parts[0], self._distributed.replica_count, own))
+        while len(parts) < len(own):
             with control_dependencies(nest.flatten(parts[-1], expand_composites=True)):
                 parts.append(self._next_or_empty(parts[0]))
         return regroup(parts)
@@ -97,7 +97,8 @@ class DistributedIterator:
 class DistributedDataset:
     """Either each batch of `source` is split among the replicas, or each of them takes a batch in turn."""
 
-    def __init__(self, source: Any, replica_count: int, splits_batches: bool) -> None:
+    def __init__(self, source: Any, replica_count: int, own_replicas: range, splits_batches: bool) -> None:
+        self.own_replicas = own_replicas
         self.source, self.replica_count, self.splits_batches = source, replica_count, splits_batches
 
     def __iter__(self) -> DistributedIterator:

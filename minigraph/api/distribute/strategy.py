@@ -25,7 +25,12 @@ class Strategy:
 
     @property
     def num_replicas_in_sync(self) -> int:
-        return len(self.extended.worker_devices)
+        return len(self.extended.worker_devices) * self.extended._worker_count
+
+    def _own_replicas(self) -> range:
+        """The numbers of the replicas that this process runs."""
+        count = len(self.extended.worker_devices)
+        return range(self.extended._worker * count, (self.extended._worker + 1) * count)
 
     def _create_variable(self, create: Callable[..., Any], **arguments: Any) -> Any:
         raise NotImplementedError
@@ -99,19 +104,20 @@ class Strategy:
 
     def experimental_distribute_values_from_function(self, value_fn: Callable[[Any], Any]) -> Any:
         """The `PerReplica` of what `value_fn(context)` gives for each replica."""
-        count = self.num_replicas_in_sync
-        return regroup([value_fn(ValueContext(index, count)) for index in range(count)])
+        return regroup([value_fn(ValueContext(index, self.num_replicas_in_sync)) for index in self._own_replicas()])
 
     def experimental_distribute_dataset(self, dataset: Any, options: Any = None) -> DistributedDataset:
         """Splits each batch among the replicas. Where it does not divide, the last get fewer examples, or none."""
-        return DistributedDataset(dataset, self.num_replicas_in_sync, splits_batches=True)
+        return DistributedDataset(dataset, self.num_replicas_in_sync, self._own_replicas(), splits_batches=True)
 
     def distribute_datasets_from_function(
         self, dataset_fn: Callable[[InputContext], Any], options: Any = None
     ) -> DistributedDataset:
         """Gives each replica in turn an element of the dataset that `dataset_fn` makes."""
-        count = self.num_replicas_in_sync
-        return DistributedDataset(dataset_fn(InputContext(num_replicas_in_sync=count)), count, splits_batches=False)
+        context = InputContext(self.extended._worker_count, self.extended._worker, self.num_replicas_in_sync)
+        return DistributedDataset(
+            dataset_fn(context), self.num_replicas_in_sync, self._own_replicas(), splits_batches=False
+        )
 
     experimental_distribute_datasets_from_function = distribute_datasets_from_function
 

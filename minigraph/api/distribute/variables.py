@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from minigraph.api.distribute.reductions import ReduceOp, combine
-from minigraph.api.distribute.values import DistributedValues, current_index
+from minigraph.api.distribute.values import DistributedValues, PerReplica, current_index
 from minigraph.framework import IndexedSlices, Operation, Tensor, colocate_with, hooks, init_scope, replicas
 from minigraph.framework.conversion import convert
 from minigraph.ops import arrays, basic, maths
@@ -147,13 +147,11 @@ class DistributedVariable(HasValue, ResourceVariable):
             )
 
         def once(strategy: Any, *given: Any) -> Any:
-            by_replica = list(zip(*map(strategy.extended._one_for_each_replica, given)))
-            if len(given) == 1:
-                merged = _aggregate(self._aggregation, [value for (value,) in by_replica])
-                return self._change_all(change, [(merged,)] * len(self.values))
-            if self._aggregation is VariableAggregation.ONLY_FIRST_REPLICA:
-                return self._change_all(change, [by_replica[0]] * len(self.values))
-            rows = combine(ReduceOp[self._aggregation.name], [self._as_rows(*own) for own in by_replica])
+            own = [*map(strategy.extended._one_for_each_replica, given)]
+            if len(given) == 1 or self._aggregation is VariableAggregation.ONLY_FIRST_REPLICA:
+                merged = [_aggregate(self._aggregation, strategy.extended._of_all_workers(parts)) for parts in own]
+                return self._change_all(change, [merged] * len(self.values))
+            rows = strategy.reduce(self._aggregation.name, PerReplica([*map(self._as_rows, *own)]), axis=None)
             return self._change_all(change, [(rows.indices, rows.values)] * len(self.values))
 
         return replica.merge_call(once, (*map(convert, operands[:-1]), convert(operands[-1], self.dtype)))
@@ -263,7 +261,9 @@ class SyncOnReadVariable(DistributedVariable):
     def _combined(self, read: Callable[[Any], Any]) -> Any:
         if self._aggregation is VariableAggregation.NONE:
             raise ValueError(f"{self.name} is synchronized ON_READ, so it needs an aggregation to be read as a whole.")
-        return _aggregate(self._aggregation, [read(each) for each in self.values])
+        return _aggregate(
+            self._aggregation, self.distribute_strategy.extended._of_all_workers([*map(read, self.values)])
+        )
 
     def _read_by(self, read: Callable[[Any], Any]) -> Any:
         return self._combined(read) if current_index() is None else read(self._current())
@@ -275,11 +275,12 @@ class SyncOnReadVariable(DistributedVariable):
         return self._whole
 
     def shares(self, whole: Any) -> list[Any]:
-        count = len(self.values)
         if self._aggregation is not VariableAggregation.SUM:
-            return [whole] * count
+            return [whole] * len(self.values)
+        count = self.distribute_strategy.num_replicas_in_sync
         share = whole // count if self.dtype.is_integer else whole / count
-        return [share] * (count - 1) + [whole - share * (count - 1)]
+        last = whole - share * (count - 1)
+        return [last if index == count - 1 else share for index in self.distribute_strategy._own_replicas()]
 
     def value(self) -> Any:
         return self._read_by(lambda each: each.value())

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from minigraph.api.sharding import copy_sharding
 from minigraph.api.train import slots
 from minigraph.framework import (
     DType,
@@ -110,7 +111,7 @@ def _new_debiasing(average: Any) -> list[Any]:
             zeros = random.zeros_initializer()
             return state.get_variable(name, shape, average.dtype.base_dtype, zeros, trainable=False)
 
-        return [create("biased", average.shape), create("local_step", [])]
+        return [copy_sharding(average, create("biased", average.shape)), create("local_step", [])]
 
 
 def _numbered(name: str) -> Iterable[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
+from minigraph.api.sharding import copy_sharding
 from minigraph.framework import TensorShape, colocate_with, constant, dtypes, replicas
 from minigraph.ops import arrays, random, state
 
@@ -45,6 +46,8 @@ def create_slot(primary: Any, name: str, initializer: Any, shape: Any = None, dt
                 f"{name} needs a new variable for '{primary.op.name}', but the variable scope has reuse=True, which "
                 f"forbids making one. Make this call outside that scope, or use reuse=AUTO_REUSE. The cause: {error}"
             ) from None
+    if is_variable and slot.shape.rank == primary.shape.rank:
+        copy_sharding(primary, slot)
     if is_variable and primary._save_slice_info:
         _copy_partition(primary, slot)
     return slot

@@ -17,7 +17,7 @@ from minigraph.formats.checkpoint.bundle_reader import BUNDLE_VERSION, CHUNK_SIZ
 from minigraph.formats.checkpoint.region import Region, any_overlap, stored_extents
 from minigraph.formats.encoding import crc32c, mask_crc, raw_bytes
 from minigraph.formats.table import write_table
-from minigraph.framework import dtypes, errors
+from minigraph.framework import dtypes, errors, job
 
 _SYNC_BYTES = 1 << 22
 
@@ -56,7 +56,9 @@ def write_bundle(prefix: files.Path, entries: Iterable[Entry] | Mapping[str, NDA
         index.check_slices()
         for file in shards:
             files.finish(file)
-        _publish(prefix, [file.name for file in shards], index, staging)
+        # Every rank of a job may save the same mirrored variables under one name.
+        with files.taking_turns_beside(prefix) if job.is_launched() else contextlib.nullcontext():
+            _publish(prefix, [file.name for file in shards], index, staging)
 
 
 def merge_bundles(sources: Sequence[str], prefix: str, remove_directories: bool = True) -> None:

@@ -37,14 +37,14 @@ def save_tensors(path: str, tensors: Sequence[tuple[str, str, NDArray[Any]]], ve
     writes, values = _postponed.get(), [value for *_, value in tensors]
     if writes is not None:
         values = _copies(values)
-    entries = [_entry(name, spec, value) for (name, spec, _), value in zip(tensors, values)]
+    entries = [entry_for(name, spec, value) for (name, spec, _), value in zip(tensors, values)]
     if writes is None:
         write(path, entries)
     else:
         writes.append(functools.partial(write, os.path.join(os.getcwd(), path), entries))
 
 
-def _entry(name: str, spec: str, value: NDArray[Any]) -> Entry:
+def entry_for(name: str, spec: str, value: NDArray[Any]) -> Entry:
     part = parse_slice(spec)
     if part is None:
         return Entry(name, value)

@@ -11,6 +11,7 @@ import numpy as np
 
 from minigraph.formats.graphs.nodes import ABSENT_MARK, Node
 from minigraph.framework import DType, TensorShape, as_dtype, dtypes
+from minigraph.ops import tilings
 from minigraph.ops.control.lowered import PARAMETER
 from minigraph.passes.graph import GraphOp, GraphRegion, Output
 
@@ -20,6 +21,7 @@ Expansion = Callable[["Flattener", GraphOp], None]
 def plain_node(op: GraphOp) -> Node:
     # A Python object stays behind, and so does what an import added to the type of an op that cannot run.
     attrs = {name: x for name, x in op.attrs.items() if not (name.startswith("_") or x is None or callable(x))}
+    attrs |= tilings.annotation_in(op.attrs)
     if op.colocated_with:
         attrs["_class"] = [f"loc:@{name}" for name in op.colocated_with]
     return Node(op.name, op.type.partition("(")[0], list(op.inputs), list(op.control), attrs, op.device)

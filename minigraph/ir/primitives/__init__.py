@@ -1,6 +1,18 @@
 """The primitives: all that the compiler's passes and back ends need to know."""
 
 from minigraph.ir.primitives.arithmetic import Bitcast, Contract, Convert, Map, Reduce, Scan, Sort
+from minigraph.ir.primitives.collectives import (
+    AllGather,
+    AllReduce,
+    AllToAll,
+    Assemble,
+    Collective,
+    Exchange,
+    OwnPart,
+    PartIndex,
+    ReduceScatter,
+    Shard,
+)
 from minigraph.ir.primitives.control import Check, DefineSize, HostCall, If, Require, While
 from minigraph.ir.primitives.indexing import Gather, OverlapAdd, Scatter, UpdateSlice
 from minigraph.ir.primitives.kernels import Copy, Launch
@@ -8,9 +20,14 @@ from minigraph.ir.primitives.sources import Constant, Dim, Iota, RandomBits
 from minigraph.ir.primitives.views import Broadcast, Concat, Pad, Reshape, Slice, Transpose, View, Window
 
 __all__ = [
+    "AllGather",
+    "AllReduce",
+    "AllToAll",
+    "Assemble",
     "Bitcast",
     "Broadcast",
     "Check",
+    "Collective",
     "Concat",
     "Constant",
     "Contract",
@@ -18,6 +35,7 @@ __all__ = [
     "Copy",
     "DefineSize",
     "Dim",
+    "Exchange",
     "Gather",
     "HostCall",
     "If",
@@ -25,13 +43,17 @@ __all__ = [
     "Launch",
     "Map",
     "OverlapAdd",
+    "OwnPart",
     "Pad",
+    "PartIndex",
     "RandomBits",
     "Reduce",
+    "ReduceScatter",
     "Require",
     "Reshape",
     "Scan",
     "Scatter",
+    "Shard",
     "Slice",
     "Sort",
     "Transpose",

@@ -11,6 +11,7 @@ import numpy as np
 from minigraph.ir import scalars
 from minigraph.ir.core import Primitive, Type, expect
 from minigraph.ir.scalars import Array
+from minigraph.ir.sharding import Factors
 from minigraph_kernels.elements import Element
 from minigraph_kernels.sizes import Size
 
@@ -32,6 +33,9 @@ class Map(Primitive):
         expect(last.element in entry.elements, f"{self.function} is not defined for this element type")
         return Type(Element.BOOL, last.shape) if entry.is_predicate else last
 
+    def factors(self, *operands: Type) -> Factors:
+        return Factors.parallel([True] * operands[0].rank, len(operands))
+
     def evaluate(self, *operands: Array) -> Array:
         return scalars.apply(self.function, *operands)
 
@@ -44,6 +48,9 @@ class Convert(Primitive):
     def infer(self, x: Type) -> Type:
         expect({x.element, self.element} <= scalars.ORDERED, "only numbers and bools convert")
         return Type(self.element, x.shape)
+
+    def factors(self, x: Type) -> Factors:
+        return Factors.parallel([True] * x.rank)
 
     def evaluate(self, x: Array) -> Array:
         return scalars.convert(x, self.element)
@@ -60,6 +67,9 @@ class Bitcast(Primitive):
         expect({x.element, self.element} <= scalars.NUMBERS, "only numbers can be reinterpreted")
         expect(x.element.bytes == self.element.bytes, "the widths must agree")
         return Type(self.element, x.shape)
+
+    def factors(self, x: Type) -> Factors:
+        return Factors.parallel([True] * x.rank)
 
     def evaluate(self, x: Array) -> Array:
         return x.view(self.element.numpy)
@@ -84,6 +94,9 @@ class Reduce(Primitive):
         expect(self.axes == tuple(axis for axis in range(x.rank) if axis in self.axes), "the axes must be in order")
         return x.with_shape([size for axis, size in enumerate(x.shape) if axis not in self.axes])
 
+    def factors(self, x: Type) -> Factors:
+        return Factors([range(x.rank)], [axis for axis in range(x.rank) if axis not in self.axes], self.function)
+
     def evaluate(self, x: Array) -> Array:
         return scalars.reduce(self.function, x, self.axes)
 
@@ -102,6 +115,9 @@ class Scan(Primitive):
         expect(0 <= self.axis < x.rank, "there is no such axis")
         return x
 
+    def factors(self, x: Type) -> Factors:
+        return Factors.parallel(axis != self.axis for axis in range(x.rank))
+
     def evaluate(self, x: Array) -> Array:
         return scalars.combiner(self.function).accumulate(x, self.axis, x.dtype)
 
@@ -117,6 +133,9 @@ class Sort(Primitive):
             x.rank > 0 and x.element in scalars.NUMBERS and not x.element.is_narrow_float, "it needs rows of numbers"
         )
         return Type(Element.I64, x.shape)
+
+    def factors(self, x: Type) -> Factors:
+        return Factors.parallel(axis != x.rank - 1 for axis in range(x.rank))
 
     def evaluate(self, x: Array) -> Array:
         return np.argsort(x, axis=-1, kind="stable").astype(np.int64, copy=False)
@@ -152,6 +171,10 @@ class Contract(Primitive):
         for letter, size in zip(left + right, x.shape + y.shape):
             expect(extents.setdefault(letter, size) == size, f"the sizes of {letter} differ")
         return x.with_shape([extents[letter] for letter in result])
+
+    def factors(self, x: Type, y: Type) -> Factors:
+        *operands, result = ([*map(ord, term)] for term in self.terms)
+        return Factors(operands, result, "add")
 
     def evaluate(self, x: Array, y: Array) -> Array:
         return np.asarray(np.einsum(self.equation, x, y, optimize=True), x.dtype)

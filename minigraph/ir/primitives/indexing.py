@@ -12,9 +12,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from minigraph.ir.core import Primitive, Type, expect
-from minigraph.ir.primitives.arithmetic import expect_combiner
-from minigraph.ir.primitives.views import Window, expect_inside, part, static
+from minigraph.ir.primitives.arithmetic import CONTRACTIBLE, expect_combiner
+from minigraph.ir.primitives.views import Window, covers, expect_inside, part, static
 from minigraph.ir.scalars import Array, combiner
+from minigraph.ir.sharding import Factors
 from minigraph_kernels.elements import Element
 from minigraph_kernels.sizes import Shape
 
@@ -38,6 +39,13 @@ class Gather(Primitive):
     def infer(self, x: Type, *indices: Type) -> Type:
         return _selected(x, indices)
 
+    def factors(self, x: Type, *indices: Type) -> Factors:
+        """Along an indexed axis, each device finds the rows that it holds, and zeros for the others."""
+        rows, rest = [*range(x.rank, x.rank + indices[0].rank)], range(len(indices), x.rank)
+        is_summable = x.element in CONTRACTIBLE
+        indexed = [axis if is_summable else None for axis in range(len(indices))]
+        return Factors([[*indexed, *rest], *[rows] * len(indices)], [*rows, *rest], "add")
+
     def evaluate(self, x: Array, *indices: Array) -> Array:
         return x[_clamped(x, indices)].reshape(indices[0].shape + x.shape[len(indices) :])
 
@@ -54,6 +62,12 @@ class Scatter(Primitive):
         if self.function != "replace":
             expect_combiner(self.function, x.element)
         return x
+
+    def factors(self, x: Type, updates: Type, *indices: Type) -> Factors:
+        in_any_order = self.function != "replace" and not x.element.is_narrow_float
+        rows = [x.rank + axis if in_any_order else None for axis in range(indices[0].rank)]
+        terms = [range(x.rank), [*rows, *range(len(indices), x.rank)], *[rows] * len(indices)]
+        return Factors(terms, range(x.rank), self.function)
 
     def evaluate(self, x: Array, updates: Array, *indices: Array) -> Array:
         result = x.copy()
@@ -77,6 +91,9 @@ class UpdateSlice(Primitive):
         expect(x.element == update.element, "the element types must agree")
         expect_inside(x.shape, self.start, update.shape, self.step)
         return x
+
+    def factors(self, x: Type, update: Type) -> Factors:
+        return Factors.parallel(covers(x.shape, self.start, update.shape, self.step), 2)
 
     def evaluate(self, x: Array, update: Array) -> Array:
         result = x.copy()
@@ -106,6 +123,10 @@ class OverlapAdd(Primitive):
         result = windows.with_shape(self.shape)
         expect(self.window(windows).infer(result) == windows, "the operand must be windows of the result")
         return result
+
+    def factors(self, windows: Type) -> Factors:
+        (whole,), sliding, _ = self.window(windows).factors(windows.with_shape(self.shape))
+        return Factors([sliding], whole)
 
     def evaluate(self, windows: Array) -> Array:
         result = np.zeros(static(self.shape), windows.dtype)

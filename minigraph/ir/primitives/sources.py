@@ -9,6 +9,7 @@ import numpy as np
 
 from minigraph.ir.core import Primitive, Type, expect
 from minigraph.ir.scalars import Array
+from minigraph.ir.sharding import Factors
 from minigraph_kernels import philox
 from minigraph_kernels.elements import Element
 from minigraph_kernels.sizes import Size
@@ -47,6 +48,9 @@ class Iota(Primitive):
     def infer(self) -> Type:
         return Type(Element.I64, (self.count,))
 
+    def factors(self) -> Factors:
+        return Factors([], [0])
+
     def evaluate(self) -> Array:
         return np.arange(cast(int, self.count), dtype=np.int64)
 
@@ -79,6 +83,9 @@ class RandomBits(Primitive):
     def infer(self, state: Type) -> Type:
         expect(state == Type(Element.U64, (3,)), "the state must be u64[3]")
         return Type(Element.U32, (self.blocks, 4))
+
+    def factors(self, state: Type) -> Factors:
+        return Factors([[None]], [0, None])
 
     def evaluate(self, state: Array) -> Array:
         return philox.blocks(state, cast(int, self.blocks), self.stride)

@@ -10,6 +10,7 @@ import numpy as np
 
 from minigraph.ir.core import Primitive, Type, expect
 from minigraph.ir.scalars import Array
+from minigraph.ir.sharding import Factors
 from minigraph_kernels import sizes
 from minigraph_kernels.elements import Element
 from minigraph_kernels.sizes import Shape, Size
@@ -73,6 +74,9 @@ class Transpose(View):
         expect(sorted(self.perm) == list(range(x.rank)), f"{list(self.perm)} is not a permutation of its axes")
         return x.with_shape([x.shape[axis] for axis in self.perm])
 
+    def factors(self, x: Type) -> Factors:
+        return Factors([range(x.rank)], self.perm)
+
     def movement(self, x: Type) -> Movement:
         return Movement((0,) * x.rank, [(axis, 1) for axis in self.perm])
 
@@ -88,6 +92,9 @@ class Broadcast(View):
         fits = x.rank == len(self.shape) and all(old in (1, new) for old, new in zip(x.shape, self.shape))
         expect(fits, "only axes of size 1 can grow")
         return x.with_shape(self.shape)
+
+    def factors(self, x: Type) -> Factors:
+        return Factors([[None if size == 1 else axis for axis, size in enumerate(x.shape)]], range(x.rank))
 
     def movement(self, x: Type) -> Movement:
         return Movement((0,) * x.rank, [(axis, int(size != 1)) for axis, size in enumerate(x.shape)])
@@ -105,6 +112,11 @@ def expect_inside(bounds: Shape, start: Shape, shape: Shape, step: Shape) -> Non
             expect(not any(isinstance(margin, int) and margin < 0 for margin in margins), "it is out of bounds")
 
 
+def covers(bounds: Shape, start: Shape, shape: Shape, step: Shape) -> list[bool]:
+    """For each axis, whether a slice takes all of it, in order."""
+    return [each == (0, bound, 1) for bound, each in zip(bounds, zip(start, shape, step))]
+
+
 @dataclass(frozen=True)
 class Slice(View):
     """Takes `shape[i]` elements of axis `i`, from `start[i]`, in steps of `step[i]`, which may be 0 or negative."""
@@ -117,6 +129,9 @@ class Slice(View):
     def infer(self, x: Type) -> Type:
         expect_inside(x.shape, self.start, self.shape, self.step)
         return x.with_shape(self.shape)
+
+    def factors(self, x: Type) -> Factors:
+        return Factors.parallel(covers(x.shape, self.start, self.shape, self.step))
 
     def movement(self, x: Type) -> Movement:
         return Movement(self.start, list(enumerate(self.step)))
@@ -145,6 +160,10 @@ class Window(View):
             shape[axis] = count
         return x.with_shape([*shape, *self.size])
 
+    def factors(self, x: Type) -> Factors:
+        term = [None if axis in self.axes else axis for axis in range(x.rank)]
+        return Factors([term], term + [None] * len(self.axes))
+
     def movement(self, x: Type) -> Movement:
         stride = dict(zip(self.axes, self.stride))
         positions = [(axis, stride.get(axis, 1)) for axis in range(x.rank)]
@@ -162,6 +181,17 @@ class Reshape(Primitive):
         difference = x.size - sizes.product(self.shape)
         expect(difference == 0 or not isinstance(difference, int), "the number of elements must stay")
         return x.with_shape(self.shape)
+
+    def factors(self, x: Type) -> Factors:
+        """Two axes that have equally many elements before them are cut at the same places."""
+        old, new = (
+            [None if size in (0, 1) else sizes.product(shape[:axis]) for axis, size in enumerate(shape)]
+            for shape in (x.shape, self.shape)
+        )
+        shared: dict[Size | None, int] = {
+            before: axis for axis, before in enumerate(old) if before not in (None, 0) and before in new
+        }
+        return Factors([[shared.get(before) for before in old]], [shared.get(before) for before in new])
 
     def evaluate(self, x: Array) -> Array:
         return x.reshape(static(self.shape))
@@ -182,6 +212,9 @@ class Concat(Primitive):
             expect(fits, "the other axes and the element types must agree")
         return pieces[0].with_shape([*before, sizes.total(piece.shape[self.axis] for piece in pieces), *after])
 
+    def factors(self, *pieces: Type) -> Factors:
+        return Factors.parallel((axis != self.axis for axis in range(pieces[0].rank)), len(pieces))
+
     def evaluate(self, *pieces: Array) -> Array:
         return np.concatenate(pieces, self.axis)
 
@@ -199,6 +232,10 @@ class Pad(Primitive):
         expect(len(self.low) == len(self.high) == x.rank, "it needs one entry for each axis")
         expect(not any(isinstance(width, int) and width < 0 for width in self.low + self.high), "a width is negative")
         return x.with_shape([low + size + high for low, size, high in zip(self.low, x.shape, self.high)])
+
+    def factors(self, x: Type, fill: Type) -> Factors:
+        term = Factors.parallel(low == high == 0 for low, high in zip(self.low, self.high)).result
+        return Factors([term, []], term)
 
     def evaluate(self, x: Array, fill: Array) -> Array:
         result = np.empty([sum(parts) for parts in zip(static(self.low), x.shape, static(self.high))], x.dtype)

@@ -5,9 +5,11 @@ The layout of the bits and the pace of the counter are TensorFlow's, so that a s
 
 from __future__ import annotations
 
+import contextlib
 import math
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,17 @@ _BLOCKS_PER_NUMBER = 256
 """How far a run moves the counter for each number it draws, used or not."""
 _MANTISSA_BITS = {Element.F16: 10, Element.BF16: 7, Element.F32: 23, Element.F64: 52}
 _UNSIGNED = {2: Element.U16, 4: Element.U32, 8: Element.U64}
+_seeder: ContextVar[Callable[[str], int] | None] = ContextVar("seeder", default=None)
+
+
+@contextlib.contextmanager
+def seeded_by(seeder: Callable[[str], int] | None) -> Iterator[None]:
+    """Within it, an op without a seed gets its 64 bits from `seeder(name)`, so that ranks can draw alike."""
+    token = _seeder.set(seeder)
+    try:
+        yield
+    finally:
+        _seeder.reset(token)
 
 
 def generator_state(name: str, attrs: Mapping[str, Any]) -> State:
@@ -27,7 +40,8 @@ def generator_state(name: str, attrs: Mapping[str, Any]) -> State:
 
     def initial() -> Array:
         seeds = attrs["seed"], attrs["seed2"]
-        key, high = (seed % 2**64 if any(seeds) else secrets.randbits(64) for seed in seeds)
+        draw = _seeder.get() or (lambda _: secrets.randbits(64))
+        key, high = (seed % 2**64 if any(seeds) else draw(name) for seed in seeds)
         return np.array([key, 0, high], np.uint64)
 
     # No variable can have a colon in its name.

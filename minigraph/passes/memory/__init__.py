@@ -11,7 +11,19 @@ from minigraph.passes.fuse import Fuse
 from minigraph.passes.memory.buffers import BufferAssigner
 from minigraph.passes.memory.packing import place_scratch
 
-_WITHOUT_KERNEL = (p.Launch, p.Reshape, p.Constant, p.Check, p.Require, p.DefineSize, p.If, p.While, p.HostCall, p.Copy)
+_WITHOUT_KERNEL = (
+    p.Launch,
+    p.Reshape,
+    p.Constant,
+    p.Check,
+    p.Require,
+    p.DefineSize,
+    p.If,
+    p.While,
+    p.HostCall,
+    p.Exchange,
+    p.Copy,
+)
 
 
 @dataclass(frozen=True)

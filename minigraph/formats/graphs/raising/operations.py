@@ -15,6 +15,7 @@ from minigraph.formats.graphs.attributes import Verbatim, read_attribute
 from minigraph.formats.graphs.nodes import MAX_OUTPUTS, UNEXPORTED_MARK, Node
 from minigraph.framework import DType, Tensor, TensorShape, as_dtype, dtypes
 from minigraph.framework.hooks import InferShapes
+from minigraph.ops import tilings
 from minigraph.ops.core import OPS, TypeAttr, TypeList
 from minigraph.ops.core.signature import Input, Signature
 
@@ -138,7 +139,7 @@ def declared(node: Node, inputs: Sequence[Tensor], op_def: Any = None) -> Recipe
     definition = OPS[node.type]
     if obstacles := list(_obstacles(definition.signature, node, op_def)):
         return f"{node.type}(with {', '.join(obstacles)})"
-    attrs = _checked_attributes(definition.signature, node, inputs)
+    attrs = _checked_attributes(definition.signature, node, inputs) | tilings.annotation_in(node.attrs)
     if any(attrs.get(name, 0) > MAX_OUTPUTS for name in _OUTPUT_COUNTS):
         raise ValueError(f"A node may have at most {MAX_OUTPUTS} outputs.")
     value = attrs.get("value")
