@@ -63,6 +63,7 @@ def _input_specs(signature: Signature, node: Node) -> list[tuple[Input, Any]]:
     for spec in signature.inputs:
         stated: Any = spec.type if isinstance(spec.type, DType) else node.attrs.get(spec.type.name)
         if isinstance(spec.type, TypeList):
+            stated = spec.type.implied(node.attrs) if spec.type.implied else stated
             found += [(spec, dtype) for dtype in stated or ()]
         else:
             found += [(spec, stated)] * (min(node.attrs.get("N", 0), len(node.inputs) + 1) if spec.is_list else 1)
