@@ -30,20 +30,26 @@ def _stacked(position: int, column: Sequence[Array]) -> Array:
 def _batched(source: Source, size: int, drop_remainder: bool, stack: Callable[[int, Sequence[Array]], Array]) -> Source:
     require(size > 0, "Batch size must be greater than zero.")
 
+    def stacked(group: list[Element]) -> Element | OpError:
+        try:
+            return [*itertools.starmap(stack, enumerate(zip(*group)))]
+        except OpError as error:
+            return error
+
     def elements(context: Context) -> Cursor:
-        cursor = source.open(context)
-        while True:
-            group: list[Element] = []
-            try:
-                for item in itertools.islice(cursor, size):
-                    if isinstance(item, OpError):
-                        raise item
-                    group.append(item)
-                if len(group) < (size if drop_remainder else 1):
-                    return
-                yield [*itertools.starmap(stack, enumerate(zip(*group)))]
-            except OpError as error:
-                yield error
+        group: list[Element] = []
+        for item in source.open(context):
+            if isinstance(item, OpError):
+                # As in TensorFlow, an error costs its whole batch. A timeout is no fault of the data.
+                group = group if isinstance(item, errors.DeadlineExceededError) else []
+                yield item
+                continue
+            group.append(item)
+            if len(group) == size:
+                yield stacked(group)
+                group = []
+        if group and not drop_remainder:
+            yield stacked(group)
 
     known = source.cardinality
     return Source(elements, known if known < 0 else known // size if drop_remainder else -(-known // size))

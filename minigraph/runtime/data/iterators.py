@@ -67,8 +67,9 @@ class Position(Resource):
     def start(self, source: Source, storage: Storage, fuses: bool = False) -> None:
         self.release()
         with self._lock:
-            self._context = Context(storage, fuses=fuses)
-            self._cursor = source.open(self._context)
+            context = Context(storage, fuses=fuses)
+            context.lasting, self._context = (self._context or context).lasting, context
+            self._cursor = source.open(context)
 
     def _start_once(self) -> None:
         if self._dataset is None:

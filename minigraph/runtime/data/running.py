@@ -17,7 +17,8 @@ from minigraph.ops.core.resources import Resource
 from minigraph.passes import StepGraph
 from minigraph.runtime.calls import Call, Request
 from minigraph.runtime.data.origins import kept
-from minigraph.runtime.data.sources import Context, Element, boxed
+from minigraph.runtime.data.preludes import Prelude, as_array
+from minigraph.runtime.data.sources import Context, Element
 from minigraph.runtime.data.tracing import VARIABLE_TYPES, ElementFunction
 from minigraph.runtime.session import Session
 from minigraph.runtime.storage import Storage
@@ -32,10 +33,6 @@ class _BareRequest(Request):
 
     def canonical(self) -> tuple[tuple[Tensor | Operation, ...], tuple[Tensor, ...]]:
         return tuple(dict.fromkeys(self.fetches)), self._fed
-
-
-def _as_array(result: Any) -> Array:
-    return np.asarray(result) if isinstance(result, np.ndarray | np.generic) else boxed(result)
 
 
 class Runner(Session):
@@ -86,26 +83,37 @@ class Runner(Session):
             assert isinstance(error, OpError)
             error.__cause__ = failure.__cause__
             return error
-        return [*map(_as_array, results[: self._count])]
+        return [*map(as_array, results[: self._count])]
 
 
-class _Runners(Resource):
+class _Prepared:
+    """A function that is ready to run. It does not refer to the `ElementFunction`, under which it is kept weakly."""
+
+    def __init__(self, function: ElementFunction, storage: Storage) -> None:
+        prelude, self.runner = Prelude(function), None
+        if prelude.fetches or function.effects:
+            self.runner = Runner(function.graph, storage, prelude.feeds, prelude.fetches, function.effects)
+        self.apply = prelude.before(self.runner.apply if self.runner else None)
+
+
+class _Functions(Resource):
     def __init__(self) -> None:
-        self.by_function: weakref.WeakKeyDictionary[ElementFunction, Runner] = weakref.WeakKeyDictionary()
+        self.prepared: weakref.WeakKeyDictionary[ElementFunction, _Prepared] = weakref.WeakKeyDictionary()
 
 
-def _runner_for(function: ElementFunction, context: Context) -> Runner:
+def _prepare(function: ElementFunction, context: Context) -> _Prepared:
+    """As in TensorFlow, each iterator has its own random numbers, and seeded ones start again when it does."""
     if function not in context.memory:
-        shared = context.storage.resources.find_or_make("", ":dataset functions", {}, _Runners)
-        assert isinstance(shared, _Runners)
-        if function not in shared.by_function:
-            parts = function.inputs, function.outputs, function.effects
-            shared.by_function[function] = Runner(function.graph, context.storage, *parts)
-        context.memory[function] = shared.by_function[function]
-        # As in TensorFlow, the seeded ops of a function start their numbers again with the iterator.
-        context.memory[function].restart_generators()
-    runner: Runner = context.memory[function]
-    return runner
+        shared = context.storage.resources.find_or_make("", ":dataset functions", {}, _Functions)
+        assert isinstance(shared, _Functions)
+        prepared = context.lasting if function.graph._own_state else shared.prepared
+        if function not in prepared:
+            prepared[function] = _Prepared(function, context.storage)
+        context.memory[function] = prepared[function]
+        if runner := prepared[function].runner:
+            runner.restart_generators()
+    found: _Prepared = context.memory[function]
+    return found
 
 
 class Closure:
@@ -117,5 +125,5 @@ class Closure:
         self.function, self._captured = function, kept(captured)
 
     def bind(self, context: Context) -> Callable[[Element], Element | OpError]:
-        apply, captured = _runner_for(self.function, context).apply, self._captured
+        apply, captured = _prepare(self.function, context).apply, self._captured
         return (lambda element: apply([*element, *captured])) if captured else apply

@@ -25,6 +25,7 @@ class RandomWords:
         key, high = (each % 2**64 if seed or seed2 else secrets.randbits(64) for each in (seed, seed2))
         self._state = np.array([key, 0, high], np.uint64)
         self._ready = np.empty(0, np.int64)
+        self._listed: list[int] = []
 
     def take(self, count: int) -> Array:
         if count > len(self._ready):
@@ -35,7 +36,10 @@ class RandomWords:
         return taken
 
     def one(self) -> int:
-        return int(self.take(1)[0])
+        """A stream that is read with this must not be read with `take` too."""
+        if not self._listed:
+            self._listed = self.take(_FEWEST_BLOCKS)[::-1].tolist()
+        return self._listed.pop()
 
 
 def _shuffled_elements(cursor: Cursor, size: int, words: RandomWords) -> Cursor:

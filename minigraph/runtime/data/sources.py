@@ -35,6 +35,8 @@ class Context:
     storage: Storage
     memory: weakref.WeakKeyDictionary[Any, Any] = dataclasses.field(default_factory=weakref.WeakKeyDictionary)
     """What a stage keeps from one epoch to the next, by whatever stands for that stage."""
+    lasting: weakref.WeakKeyDictionary[Any, Any] = dataclasses.field(default_factory=weakref.WeakKeyDictionary)
+    """The same, but handed on to the iterator's next initialization."""
     workers: weakref.WeakSet[Any] = dataclasses.field(default_factory=weakref.WeakSet)
     fuses: bool = False
     """Whether a shuffle and a repeat right after it count as one stage, which draws other numbers."""

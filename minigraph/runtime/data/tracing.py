@@ -83,7 +83,7 @@ class ElementGraph(FunctionGraph):
         return nullcontext()
 
 
-def _is_pure(op: Operation) -> bool:
+def is_pure_host_op(op: Operation) -> bool:
     definition = OPS.get(op.type)
     if not isinstance(definition, HostOpDef) or definition.blocks or not op.outputs:
         return False
@@ -94,7 +94,7 @@ class _Order(ProgramOrder):
     """Lets a function skip the parsing and decoding whose results it does not use."""
 
     def observe(self, op: Operation) -> None:
-        if not _is_pure(op):
+        if not is_pure_host_op(op):
             super().observe(op)
 
 

@@ -4,6 +4,7 @@ import gc
 import itertools
 import pathlib
 import runpy
+import sys
 import threading
 import weakref
 
@@ -34,6 +35,44 @@ def test_rows_come_in_the_order_that_single_elements_do(count, buffer):
         return dataset.shuffle(buffer, seed=count).repeat(2).skip(1).shard(3, 0).take(count).batch(997)
 
     assert listed(pipeline(Dataset.range(count))) == listed(pipeline(Dataset.range(count).batch(64).unbatch()))
+
+
+def python_calls_for_a_batch(dataset, size):
+    element, events = dataset.batch(size).make_one_shot_iterator().get_next(), []
+    with tf.Session() as session:
+        session.run(element)
+        sys.setprofile(lambda frame, event, argument: events.append(event))
+        try:
+            session.run(element)
+        finally:
+            sys.setprofile(None)
+    return events.count("call")
+
+
+def test_shuffled_rows_cost_no_python_each_and_mapped_ones_little():
+    rows = Dataset.from_tensor_slices(np.zeros((9000, 3), np.float32)).shuffle(9000)
+    assert python_calls_for_a_batch(rows, 1000) == python_calls_for_a_batch(rows, 10)
+    assert python_calls_for_a_batch(rows.map(tf.sin), 1000) < 10 * 1000
+
+
+def test_each_iterator_has_its_own_random_numbers():
+    dataset = Dataset.range(3).map(lambda _: tf.random_uniform([], seed=1))
+    iterators = [dataset.make_initializable_iterator() for _ in range(2)]
+    first, second = (iterator.get_next() for iterator in iterators)
+    with tf.Session() as session:
+        session.run([iterator.initializer for iterator in iterators])
+        head = session.run(first)
+        assert drain(session, second) == [head, *drain(session, first)]
+
+
+def test_a_declared_shape_is_checked():
+    def decode(text):
+        numbers = tf.decode_raw(text, tf.uint8)
+        numbers.set_shape([2])
+        return numbers * 2
+
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"shape \(3,\)"):
+        listed(Dataset.from_tensors("abc").map(decode))
 
 
 def test_an_unseeded_shuffle_differs_between_epochs_unless_told_not_to():
@@ -94,7 +133,8 @@ def test_prefetching_goes_on_while_the_step_runs():
 
 def test_a_wait_for_an_element_can_time_out_and_loses_nothing():
     go = threading.Event()
-    dataset = Dataset.from_generator(lambda: (go.wait(30) + i for i in range(2)), tf.int32).prefetch(1).batch(2)
+    slow = Dataset.from_generator(lambda: [2 * go.wait(30)], tf.int32).prefetch(1)
+    dataset = Dataset.from_tensors(1).concatenate(slow).batch(2)
     element = dataset.make_one_shot_iterator().get_next()
     with tf.Session() as session:
         with pytest.raises(tf.errors.DeadlineExceededError):
