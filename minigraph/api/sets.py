@@ -13,6 +13,7 @@ from minigraph.ir.scalars import Array
 from minigraph.ops import arrays, maths
 from minigraph.ops.core import host_op
 from minigraph.ops.debugging.requiring import required
+from minigraph.ops.sparse.basics import all_entries
 from minigraph.ops.sparse.ordering import count_of, flat_positions, grouped, places_in_runs
 
 __all__ = [
@@ -38,8 +39,7 @@ def _entries(x: Any, validate_indices: bool) -> SparseTensor:
     if not (x.dtype.is_integer or x.dtype.base_dtype is dtypes.string):
         raise TypeError(f"Sets hold integers or strings, not {x.dtype.name}.")
     if isinstance(x, Tensor):
-        shape = arrays.shape(x, out_type=dtypes.int64)
-        return SparseTensor(arrays.where(arrays.ones(shape, dtypes.bool)), arrays.reshape(x, [-1]), shape)
+        return all_entries(x)
     if not validate_indices:
         return with_values(x, x.values)
     places = flat_positions(x.indices, x.dense_shape)

@@ -5,11 +5,14 @@ from minigraph.ops import maths as _maths
 from minigraph.ops import sparse as _sparse
 from minigraph.ops.sparse.arranging import expand_dims, eye
 from minigraph.ops.sparse.basics import from_dense
+from minigraph.ops.sparse.crossing import cross, cross_hashed
 
 __all__ = [
     "SparseTensor",
     "add",
     "concat",
+    "cross",
+    "cross_hashed",
     "expand_dims",
     "eye",
     "fill_empty_rows",

@@ -198,7 +198,7 @@ def transpose(a: Any, perm: Any = None, name: str | None = "transpose", conjugat
     with name_scope(name, "transpose", [a]) as scope:
         a = convert(a, name="a")
         if conjugate and a.dtype.is_complex:
-            raise NotImplementedError("Complex numbers can be moved but not conjugated.")
+            a = maths.conj(a)
         if perm is None:
             rank = a.shape.rank
             perm = maths.range(arrays.rank(a) - 1, -1, -1) if rank is None else list(reversed(range(rank)))
@@ -223,7 +223,7 @@ def matrix_transpose(a: Any, name: str | None = "matrix_transpose", conjugate: b
         if a.shape.rank in (0, 1):
             raise ValueError(f"Argument 'a' should be a (batch) matrix, with rank >= 2.  Found: {a.shape}")
         if conjugate and a.dtype.is_complex:
-            raise NotImplementedError("Complex numbers can be moved but not conjugated.")
+            a = maths.conj(a)
         return swap_with_last(a, -2)
 
 

@@ -13,12 +13,13 @@ from minigraph.framework.dtypes import DType
 from minigraph.framework.operation import Operation
 from minigraph.framework.scopes import name_scope
 from minigraph.framework.shapes import TensorShape
+from minigraph.framework.sparse_tensor import SparseTensor
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Type, Value, prim
 from minigraph.ir.scalars import Array
 from minigraph.ops.core.gradient_registry import GradientFunction, NotDifferentiable, RegisterGradient
 from minigraph.ops.core.lowering import Deferred, Lowered, Slot, lowering, read
-from minigraph.ops.core.registry import OPS
+from minigraph.ops.core.registry import ON_COMPLEX, ON_SPARSE, OPS
 from minigraph.ops.core.signature import ALL, Input, InputType, Signature, TypeAttr
 from minigraph.ops.core.static import derived_shapes
 
@@ -55,6 +56,11 @@ class Options(TypedDict, total=False):
     """Given the op's name and attributes, the state that `lowering().state()` stands for."""
 
 
+def _is_complex(x: Any) -> bool:
+    dtype = getattr(x, "dtype", None)
+    return dtype.is_complex if isinstance(dtype, DType) else isinstance(x, complex) or getattr(dtype, "kind", "") == "c"
+
+
 class OpDef(Generic[Result]):
     """One type of op. Calling it adds such an op to the graph: pass the inputs, the attributes, then `name`."""
 
@@ -88,10 +94,21 @@ class OpDef(Generic[Result]):
         return RegisterGradient(self.type)(function)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Result:
+        if (self.type in ON_COMPLEX or self.type in ON_SPARSE) and (other := self._stand_in((*args, *kwargs.values()))):
+            return other(self, **self.signature.bind(args, kwargs))  # type: ignore[no-any-return]
         if get_default_graph().executes_eagerly:
             return hooks.executor.call(self, args, kwargs)  # type: ignore[no-any-return]
         made = self.make(args, kwargs)
         return made if self._out is None else self.result(made.outputs)  # type: ignore[return-value]
+
+    def _stand_in(self, arguments: Sequence[Any]) -> Body | None:
+        for argument in arguments:
+            x = argument[0] if argument.__class__ is list and argument else argument
+            if x.__class__ is SparseTensor:
+                return ON_SPARSE.get(self.type)
+            if _is_complex(x):
+                return ON_COMPLEX.get(self.type)
+        return None
 
     def make(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Operation:
         """Does what a call does, and gives the op."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -11,3 +12,9 @@ OPS: dict[str, OpDef[Any]] = {}
 
 ON_STRINGS: dict[str, OpDef[Any]] = {}
 """For each type of op that compiles for numbers but calls the host for strings, the host op that does that work."""
+
+ON_COMPLEX: dict[str, Callable[..., Any]] = {}
+"""What stands in for a type of op, given its declaration and arguments by name, where an operand is complex."""
+
+ON_SPARSE: dict[str, Callable[..., Any]] = {}
+"""The same, where an operand is a sparse tensor."""

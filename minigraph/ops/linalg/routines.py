@@ -12,8 +12,8 @@ from minigraph.framework import Operation, Tensor, TensorShape, dtypes, errors
 from minigraph.ir import Size, Type, Value, prim, sizes
 from minigraph.ir.scalars import Array
 from minigraph.ops import maths
-from minigraph.ops.core import OpDef, element_of, host_op
-from minigraph.ops.core.declaration import HostOpDef
+from minigraph.ops.core import OpDef, element_of
+from minigraph.ops.core.declaration import HostOpDef, Options
 
 _TYPES = (dtypes.float16, dtypes.float32, dtypes.float64)
 
@@ -65,9 +65,8 @@ def routine(
                 return np.asarray(found, dtype)
             return [np.asarray(x, dtype if kind == "T" else attrs[kind].numpy_dtype) for x, kind in zip(found, out)]
 
-        definition: HostOpDef[Any] = host_op(op_type, dtypes=_TYPES, out=out, shape=static_shapes, differentiable=True)(
-            run
-        )
+        options: Options = {"dtypes": _TYPES, "shape": static_shapes, "differentiable": True}
+        definition = HostOpDef[Any](op_type, run, out, options, blocks=False)
         definition.result_types(result_types)
         return definition
 

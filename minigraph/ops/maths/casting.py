@@ -21,7 +21,7 @@ from minigraph.framework import (
 from minigraph.framework.sparse_tensor import SparseTensor, with_values
 from minigraph.ir import Element, Value, prim
 from minigraph.ir.scalars import ORDERED
-from minigraph.ops import arrays
+from minigraph.ops import arrays, maths
 from minigraph.ops.core import NUMERIC, TypeAttr, element_of, op, unchanged
 from minigraph.ops.maths.arithmetic import maximum, minimum
 
@@ -64,6 +64,8 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
         if isinstance(x, SparseTensor):
             return with_values(x, cast(x.values, target, scope))
         x = convert_to_tensor(x, name="x")
+        if x.dtype.base_dtype is not target and (x.dtype.is_complex or target.is_complex):
+            return maths.complexes.cast_parts(x, target, scope)
         return x if x.dtype.base_dtype is target else _cast(x, target, name=scope)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from minigraph.framework import Operation, Tensor, TensorShape, convert_to_tensor, dtypes, is_tensor, name_scope, nest
 from minigraph.framework.shapes import unknown_shape
 from minigraph.ir import Value, prim
-from minigraph.ops import arrays
+from minigraph.ops import arrays, maths
 from minigraph.ops.core import NUMERIC, constant_value, op
 from minigraph.ops.core.shape_rules import broadcast_static
 from minigraph.ops.maths import sequences
@@ -115,6 +115,10 @@ def matmul(
         a, b = _factors(a, b)
         is_batched = any(x.shape.rank is None or x.shape.rank > 2 for x in (a, b))
         product = _batch_mat_mul_v2 if is_batched else _mat_mul
+        if a.dtype.is_complex:
+            # The batched op conjugates what it transposes, and the plain one does not.
+            a = maths.conj(a) if (transpose_a if is_batched else adjoint_a) else a
+            b = maths.conj(b) if (transpose_b if is_batched else adjoint_b) else b
         return product(a, b, transpose_a or adjoint_a, transpose_b or adjoint_b, scope)
 
 

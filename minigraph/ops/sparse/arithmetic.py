@@ -10,7 +10,8 @@ from minigraph.framework.sparse_tensor import as_sparse, with_values
 from minigraph.ops import arrays, maths
 from minigraph.ops.arrays.common import either
 from minigraph.ops.basic import stop_gradient
-from minigraph.ops.core import constant_shape, constant_value
+from minigraph.ops.core import OpDef, constant_shape, constant_value
+from minigraph.ops.core.registry import ON_SPARSE
 from minigraph.ops.debugging.requiring import required
 from minigraph.ops.sparse.arranging import as_int64, sparse_retain
 from minigraph.ops.sparse.basics import sparse_tensor_to_dense
@@ -87,6 +88,13 @@ def _with_dense(function: Callable[..., Tensor]) -> Callable[..., Any]:
 hooks.operators.update(
     sparse_mul=_with_dense(maths.multiply), sparse_truediv=_with_dense(maths.truediv), sparse_div=_with_dense(maths.div)
 )
+
+
+def _of_values(definition: OpDef[Any], x: SparseTensor, name: str | None = None) -> SparseTensor:
+    return with_values(x, definition(x.values, name=name))
+
+
+ON_SPARSE.update(dict.fromkeys(["Abs", "BesselI1e", "Erf", "Neg", "Sign", "Sqrt", "Square", "Tanh"], _of_values))
 
 
 def sparse_softmax(sp_input: Any, name: str | None = None) -> SparseTensor:

@@ -39,8 +39,13 @@ def checked_columns(indices: Value, shape: list[Size]) -> list[Value]:
     problem = ("indices of shape {} do not fit the dense shape {}", indices.shape, shape)
     indices = prim.convert(prim.conform(indices, [indices.shape[0], len(shape)], *problem), Element.I64)
     columns = [prim.take(indices, 1, axis) for axis in range(len(shape))]
-    for axis, (column, size) in enumerate(zip(columns, shape)):
-        prim.check_indices(column, size, f"On axis {axis}, indices", "is out of bounds: it is not in")
+    # One pass for all axes both checks and finds the culprit, since a product costs only a few passes itself.
+    count = indices.shape[0]
+    culprits = prim.full([count], count, Element.I64)
+    for column, size in zip(columns, shape):
+        culprits = prim.select((column >= 0) & (column < size), culprits, prim.iota([count]))
+    first = prim.reduce("min", culprits, [0])
+    prim.check(first >= count, "indices[{}] is out of bounds: need 0 <= index < {}", first, shape)
     return columns
 
 
@@ -116,3 +121,8 @@ def from_dense(tensor: Any, name: str | None = None) -> SparseTensor:
         tensor = convert_to_tensor(tensor)
         indices = arrays.where(maths.not_equal(tensor, arrays.zeros([], tensor.dtype)))
         return SparseTensor(indices, arrays.gather_nd(tensor, indices), arrays.shape(tensor, out_type=dtypes.int64))
+
+
+def all_entries(x: Tensor) -> SparseTensor:
+    shape = arrays.shape(x, out_type=dtypes.int64)
+    return SparseTensor(arrays.where(arrays.ones(shape, dtypes.bool)), arrays.reshape(x, [-1]), shape)

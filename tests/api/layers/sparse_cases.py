@@ -45,6 +45,9 @@ EXPRESSIONS = """
     no gradient sp.maximum(sparse(3, 4), sparse(3, 4)), sp.minimum(sparse(3, 4), sparse(3, 4))
     sparse(3, 4) * x(3, 4), sparse(3, 4) * x(4), sparse(3, 4) / p(3, 1)
     no gradient sparse(3, 4) * 2
+    [f(sparse(3, 4)) for f in (tf.abs, tf.negative, tf.square, tf.tanh)]
+    sp.cross([words("a", "b", "c"), fed([[1, 2], [3, 4], [5, 6]]), words("x", "y", "z")])
+    sp.cross_hashed([words("a", "b", "c"), ids(3, 4)], 1000), sp.cross_hashed([ids(3, 4)] * 2, hash_key=5).values % 997
     sp.softmax(sparse(3, 5)), sp.softmax(sparse(2, 3, 4))
     sp.reduce_sum(sparse(3, 4)), sp.reduce_sum(sparse(3, 4), 1), sp.reduce_sum(sparse(2, 3, 4), [0, -1], True)
     no gradient sp.reduce_max(sparse(3, 4)), sp.reduce_max(sparse(6, 2), 1), sp.reduce_max(sparse(3, 4), 0, True)
