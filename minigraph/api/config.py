@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from minigraph.runtime.config import logical_cpus as _cpus
+from minigraph.runtime.config import process_settings as _settings
 from minigraph.runtime.eager.function import functions_run_eagerly, run_functions_eagerly
 
 __all__ = [
@@ -14,15 +15,20 @@ __all__ = [
     "LogicalDeviceConfiguration",
     "PhysicalDevice",
     "experimental",
+    "experimental_list_devices",
     "experimental_run_functions_eagerly",
     "functions_run_eagerly",
     "get_logical_device_configuration",
+    "get_soft_device_placement",
     "get_visible_devices",
     "list_logical_devices",
     "list_physical_devices",
+    "optimizer",
     "run_functions_eagerly",
     "set_logical_device_configuration",
+    "set_soft_device_placement",
     "set_visible_devices",
+    "threading",
 ]
 
 
@@ -90,9 +96,48 @@ def set_visible_devices(devices: PhysicalDevice | Sequence[PhysicalDevice], devi
         raise ValueError("The CPU must stay visible, since there is no other device.")
 
 
+def experimental_list_devices() -> list[str]:
+    return [f"/job:localhost/replica:0/task:0{device.name}" for device in list_logical_devices()]
+
+
+def get_soft_device_placement() -> bool:
+    return _settings.allow_soft_placement
+
+
+def set_soft_device_placement(enabled: bool) -> None:
+    """Lets sessions that have no config put an op on another device when its own is missing."""
+    _settings.allow_soft_placement = enabled
+
+
+def _set_threads(num_threads: int) -> None:
+    _settings.threads = max(num_threads, 0)
+
+
+def _memory_growth(device: PhysicalDevice, enable: bool = False) -> None:
+    raise ValueError(f"Only a GPU has memory growth, but the device is {device!r}.")
+
+
+_hints: dict[str, Any] = {"inter_op": 0, "jit": False}
+"""They have no effect: a step is always compiled, as one call."""
+_optimizer_hints: dict[str, Any] = {}
+
+threading = SimpleNamespace(
+    get_inter_op_parallelism_threads=lambda: _hints["inter_op"],
+    get_intra_op_parallelism_threads=lambda: _settings.threads,
+    set_inter_op_parallelism_threads=lambda num_threads: _hints.update(inter_op=num_threads),
+    set_intra_op_parallelism_threads=_set_threads,
+)
+optimizer = SimpleNamespace(
+    get_experimental_options=_optimizer_hints.copy,
+    get_jit=lambda: _hints["jit"],
+    set_experimental_options=lambda options: _optimizer_hints.update(options),
+    set_jit=lambda enabled: _hints.update(jit=enabled),
+)
 experimental_run_functions_eagerly = run_functions_eagerly
 experimental = SimpleNamespace(
     VirtualDeviceConfiguration=LogicalDeviceConfiguration,
+    get_memory_growth=_memory_growth,
+    set_memory_growth=_memory_growth,
     get_virtual_device_configuration=get_logical_device_configuration,
     get_visible_devices=get_visible_devices,
     list_logical_devices=list_logical_devices,

@@ -28,6 +28,7 @@ from minigraph.ops.debugging import (
 from minigraph.ops.debugging import verify_tensor_all_finite as assert_all_finite
 from minigraph.ops.debugging.first_fault import disable_check_numerics, enable_check_numerics
 from minigraph.ops.maths import is_finite, is_inf, is_nan, is_non_decreasing, is_strictly_increasing
+from minigraph.runtime.config import process_settings as _settings
 
 __all__ = [
     "Assert",
@@ -55,10 +56,21 @@ __all__ = [
     "check_numerics",
     "disable_check_numerics",
     "enable_check_numerics",
+    "get_log_device_placement",
     "is_finite",
     "is_inf",
     "is_nan",
     "is_non_decreasing",
     "is_numeric_tensor",
     "is_strictly_increasing",
+    "set_log_device_placement",
 ]
+
+
+def get_log_device_placement() -> bool:
+    return _settings.log_device_placement
+
+
+def set_log_device_placement(enabled: bool) -> None:
+    """Makes sessions that have no config print the device of each op."""
+    _settings.log_device_placement = enabled

@@ -17,6 +17,7 @@ _LAZY_NAMES = {
         ["Event", "HistogramProto", "LogMessage", "SessionLog", "Summary", "SummaryMetadata"],
         "minigraph.formats.protos",
     ),
+    "SparseTensorSpec": "minigraph.api.data.structure",
     "get_logger": "minigraph.api.logging",
     **dict.fromkeys(
         ["ConfigProto", "GPUOptions", "GraphOptions", "OptimizerOptions", "RunMetadata", "RunOptions"],
@@ -31,6 +32,24 @@ _LAZY_NAMES = {
         ["GRAPH_DEF_VERSION", "GRAPH_DEF_VERSION_MIN_CONSUMER", "GRAPH_DEF_VERSION_MIN_PRODUCER"],
         "minigraph.formats.graphs.exporting",
     ),
+    **dict.fromkeys(["COMPILER_VERSION", "GIT_VERSION", "VERSION"], "minigraph.api.version"),
+    **{
+        f"{verb}_{switch}": "minigraph.api._behaviors"
+        for verb in ("enable", "disable")
+        for switch in ("control_flow_v2", "tensor_equality", "v2_behavior", "v2_tensorshape")
+    },
+    "control_flow_v2_enabled": "minigraph.api._behaviors",
+    **dict.fromkeys(
+        ["grad_pass_through", "guarantee_const", "op_scope", "recompute_grad", "unravel_index"],
+        "minigraph.api._extras",
+    ),
+    **dict.fromkeys(["histogram_fixed_width", "histogram_fixed_width_bins"], "minigraph.api._extras"),
+    **{
+        f"fake_quant_with_min_max_{kind}": "minigraph.api.quantization" for kind in ("args", "vars", "vars_per_channel")
+    },
+    "no_gradient": "minigraph.ops.core.gradient_registry",
+    "vectorized_map": "minigraph.ops.control.vectorizing",
+    "alias_as_tensorflow": "minigraph.tools.alias",
     "import_graph_def": "minigraph.formats.graphs.importing",
 }
 _ELSEWHERE = {name: f"minigraph.framework.{name}" for name in ("errors", "nest")}

@@ -17,11 +17,11 @@ from minigraph.formats.records import TFRecordWriter, tf_record_iterator
 class EventFile:
     """A new event file in `directory`. Each event reaches the system at once, so a killed process loses none."""
 
-    def __init__(self, directory: str, suffix: str = "") -> None:
+    def __init__(self, directory: str, suffix: str = "", stem: str = "events") -> None:
         directory = local_path(directory)
         with files.accessing(directory):
             os.makedirs(directory or os.curdir, exist_ok=True)
-            self.path = _claim_path(directory, suffix)
+            self.path = _claim_path(directory, stem, suffix)
         self._records = TFRecordWriter(self.path)
         self._lock = threading.Lock()
         self.write(protos.Event(wall_time=time.time(), file_version="brain.Event:2"))
@@ -36,11 +36,11 @@ class EventFile:
             self._records.close()
 
 
-def _claim_path(directory: str, suffix: str) -> str:
+def _claim_path(directory: str, stem: str, suffix: str) -> str:
     """TensorBoard reads files in the order of their names, so one whose name is taken moves on by a second."""
     seconds = int(time.time())
     while True:
-        path = os.path.join(directory, f"events.out.tfevents.{seconds:010d}.{platform.node()}{suffix}")
+        path = os.path.join(directory, f"{stem}.out.tfevents.{seconds:010d}.{platform.node()}{suffix}")
         try:
             with open(path, "xb"):
                 return path

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from minigraph.framework import hooks
+from minigraph.framework.editing import Editable
 from minigraph.framework.tensor import Tensor
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from minigraph.framework.regions import Region
 
 
-class Operation:
+class Operation(Editable):
     """A node of a graph, which takes tensors and produces tensors. Only `Graph.add_op` makes one."""
 
     id: int

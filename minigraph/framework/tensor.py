@@ -186,6 +186,16 @@ class Tensor(Operand):
         except ValueError as error:
             raise ValueError(f"Cannot set the shape of {self.name}: {error}") from None
 
+    # Libraries call these by TensorFlow's private names.
+    def _shape_as_list(self) -> list[int | None] | None:
+        return None if self.shape.rank is None else self.shape.as_list()
+
+    def _shape_tuple(self) -> tuple[int | None, ...] | None:
+        return self.shape.sizes
+
+    def _rank(self) -> int | None:
+        return self.shape.rank
+
     def consumers(self) -> list[Operation]:
         """Returns the ops that take this tensor, once for each input that it is."""
         return list(self._consumers)

@@ -20,6 +20,18 @@ class LogicalCpus:
 logical_cpus = LogicalCpus()
 
 
+@dataclass
+class ProcessSettings:
+    """What `tf.config` and `tf.debugging` set, for sessions that have no config."""
+
+    threads: int = 0
+    allow_soft_placement: bool = False
+    log_device_placement: bool = False
+
+
+process_settings = ProcessSettings()
+
+
 @dataclass(frozen=True)
 class SessionSettings:
     threads: int
@@ -44,7 +56,8 @@ def read_config(config: Any) -> SessionSettings:
     logical_cpus.is_fixed = True
     cpus = logical_cpus.count or 1
     if config is None:
-        return SessionSettings(0, _cpu_names(cpus), False, False)
+        own = process_settings
+        return SessionSettings(own.threads, _cpu_names(cpus), own.allow_soft_placement, own.log_device_placement)
     _expect_message(config, "ConfigProto", "config")
     cpus = config.device_count.get("CPU", cpus)
     if cpus < 1:

@@ -18,7 +18,10 @@ class Subcommand(NamedTuple):
 
 
 SUBCOMMANDS = {
+    "run": Subcommand("running", "run a script or module, with `import tensorflow` meaning minigraph"),
+    "check": Subcommand("checking", "list the TensorFlow names that scripts and notebooks use and minigraph lacks"),
     "inspect": Subcommand("inspecting", "list a checkpoint, graph or SavedModel; print, compare or export tensors"),
+    "explain": Subcommand("explaining", "show how a step of a stored graph is compiled, as an HTML page"),
     "opt": Subcommand("optimizing", "run compiler passes on the text of a program"),
 }
 _TROUBLE = 2

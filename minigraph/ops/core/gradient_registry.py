@@ -37,4 +37,4 @@ def NotDifferentiable(op_type: str) -> None:
     _register(op_type, None)
 
 
-NoGradient = NotDifferentiable
+NoGradient = no_gradient = NotDifferentiable

@@ -1,0 +1,213 @@
+"""Activations, cross-entropies, convolutions and choices by the learning phase."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import minigraph as tf
+from minigraph.api.keras.backend.settings import checked_format, epsilon, learning_phase
+from minigraph.framework.conversion import convert
+
+__all__ = [
+    "batch_normalization",
+    "bias_add",
+    "binary_crossentropy",
+    "categorical_crossentropy",
+    "conv1d",
+    "conv2d",
+    "conv3d",
+    "dropout",
+    "elu",
+    "hard_sigmoid",
+    "in_test_phase",
+    "in_top_k",
+    "in_train_phase",
+    "l2_normalize",
+    "pool2d",
+    "pool3d",
+    "relu",
+    "softmax",
+    "sparse_categorical_crossentropy",
+    "switch",
+]
+
+
+def relu(x: Any, alpha: float = 0.0, max_value: Any = None, threshold: float = 0) -> Any:
+    """`x` from `threshold` to `max_value`, and `alpha * (x - threshold)` below."""
+    x = convert(x)
+    if alpha and max_value is None and not threshold:
+        return tf.nn.leaky_relu(x, alpha)
+    y = x * tf.cast(x > threshold, x.dtype) if threshold else tf.nn.relu(x)
+    if max_value is not None:
+        y = tf.clip_by_value(y, 0.0, max_value)
+    return y - alpha * tf.nn.relu(threshold - x) if alpha else y
+
+
+def elu(x: Any, alpha: float = 1.0) -> Any:
+    y = tf.nn.elu(x)
+    return y if alpha == 1 else tf.where(y > 0, y, alpha * y)
+
+
+def hard_sigmoid(x: Any) -> Any:
+    return tf.clip_by_value(convert(x) * 0.2 + 0.5, 0.0, 1.0)
+
+
+def softmax(x: Any, axis: int = -1) -> Any:
+    return tf.nn.softmax(x, axis)
+
+
+def l2_normalize(x: Any, axis: Any = None) -> Any:
+    return tf.nn.l2_normalize(x, axis)
+
+
+def dropout(x: Any, level: Any, noise_shape: Any = None, seed: int | None = None) -> Any:
+    return tf.nn.dropout(x, rate=level, noise_shape=noise_shape, seed=seed)
+
+
+def in_top_k(predictions: Any, targets: Any, k: Any) -> Any:
+    return tf.nn.in_top_k(predictions, targets, k)
+
+
+def _logits_behind(output: Any, op_type: str) -> Any:
+    """The input of the op that made these probabilities, which gives a loss that does not saturate."""
+    while not output.is_eager and output.op.type == "Identity":
+        output = output.op.inputs[0]
+    return output.op.inputs[0] if not output.is_eager and output.op.type == op_type else None
+
+
+def _clipped(probabilities: Any) -> Any:
+    return tf.clip_by_value(probabilities, epsilon(), 1 - epsilon())
+
+
+def binary_crossentropy(target: Any, output: Any, from_logits: bool = False) -> Any:
+    output = convert(output)
+    if (logits := output if from_logits else _logits_behind(output, "Sigmoid")) is not None:
+        return tf.nn.sigmoid_cross_entropy_with_logits(labels=target, logits=logits)
+    p = _clipped(output)
+    return -(target * tf.log(p + epsilon()) + (1 - target) * tf.log(1 - p + epsilon()))
+
+
+def categorical_crossentropy(target: Any, output: Any, from_logits: bool = False, axis: int = -1) -> Any:
+    output = convert(output)
+    if (logits := output if from_logits else _logits_behind(output, "Softmax")) is not None:
+        return tf.nn.softmax_cross_entropy_with_logits_v2(target, logits, axis)
+    return -tf.reduce_sum(target * tf.log(_clipped(output / tf.reduce_sum(output, axis, True))), axis)
+
+
+def sparse_categorical_crossentropy(target: Any, output: Any, from_logits: bool = False, axis: int = -1) -> Any:
+    output = convert(output)
+    if (logits := output if from_logits else _logits_behind(output, "Softmax")) is None:
+        logits = tf.log(_clipped(output))
+    if axis != -1:
+        order = list(range(len(logits.shape)))
+        logits = tf.transpose(logits, [*(each for each in order if each != order[axis]), order[axis]])
+    labels = tf.reshape(tf.cast(target, tf.int64), tf.shape(logits)[:-1])
+    return tf.nn.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=logits)
+
+
+def batch_normalization(
+    x: Any, mean: Any, var: Any, beta: Any, gamma: Any, axis: int = -1, epsilon: float = 0.001
+) -> Any:
+    def placed(each: Any) -> Any:
+        is_by_channel = each is not None and axis in (1, -3) and convert(x).shape.rank == 4
+        return tf.reshape(each, [-1, 1, 1]) if is_by_channel else each
+
+    return tf.nn.batch_normalization(x, *map(placed, (mean, var, beta, gamma)), epsilon)
+
+
+def _with_channels_last(function: Callable[[Any], Any], x: Any, data_format: str | None) -> Any:
+    if checked_format(data_format) == "channels_last":
+        return function(x)
+    rank = len(convert(x).shape)
+    return tf.transpose(function(tf.transpose(x, [0, *range(2, rank), 1])), [0, rank - 1, *range(1, rank - 1)])
+
+
+def bias_add(x: Any, bias: Any, data_format: str | None = None) -> Any:
+    return _with_channels_last(lambda y: y + bias, x, data_format)
+
+
+def _convolve(x: Any, kernel: Any, strides: Any, padding: str, data_format: str | None, dilation_rate: Any) -> Any:
+    def convolve(y: Any) -> Any:
+        if padding == "causal":
+            y = tf.pad(y, [(0, 0), (dilation_rate[0] * (int(kernel.shape[0]) - 1), 0), (0, 0)])
+        return tf.nn.convolution(y, kernel, "VALID" if padding == "causal" else padding.upper(), strides, dilation_rate)
+
+    return _with_channels_last(convolve, x, data_format)
+
+
+def conv1d(
+    x: Any, kernel: Any, strides: int = 1, padding: str = "valid", data_format: Any = None, dilation_rate: int = 1
+) -> Any:
+    return _convolve(x, kernel, [strides], padding, data_format, [dilation_rate])
+
+
+def conv2d(
+    x: Any,
+    kernel: Any,
+    strides: Any = (1, 1),
+    padding: str = "valid",
+    data_format: Any = None,
+    dilation_rate: Any = (1, 1),
+) -> Any:
+    return _convolve(x, kernel, strides, padding, data_format, dilation_rate)
+
+
+def conv3d(
+    x: Any,
+    kernel: Any,
+    strides: Any = (1, 1, 1),
+    padding: str = "valid",
+    data_format: Any = None,
+    dilation_rate: Any = (1, 1, 1),
+) -> Any:
+    return _convolve(x, kernel, strides, padding, data_format, dilation_rate)
+
+
+def pool2d(
+    x: Any,
+    pool_size: Any,
+    strides: Any = (1, 1),
+    padding: str = "valid",
+    data_format: Any = None,
+    pool_mode: str = "max",
+) -> Any:
+    if pool_mode not in ("max", "avg"):
+        raise ValueError(f"Invalid pooling mode: {pool_mode}")
+    pool = tf.nn.max_pool_v2 if pool_mode == "max" else tf.nn.avg_pool_v2
+    return _with_channels_last(lambda y: pool(y, list(pool_size), list(strides), padding.upper()), x, data_format)
+
+
+def pool3d(
+    x: Any,
+    pool_size: Any,
+    strides: Any = (1, 1, 1),
+    padding: str = "valid",
+    data_format: Any = None,
+    pool_mode: str = "max",
+) -> Any:
+    return pool2d(x, pool_size, strides, padding, data_format, pool_mode)
+
+
+def _value(given: Any) -> Any:
+    return given() if callable(given) else given
+
+
+def switch(condition: Any, then_expression: Any, else_expression: Any) -> Any:
+    """Chooses between two tensors, or functions that make them, by a condition that has their first axes."""
+    condition = tf.cast(condition, tf.bool)
+    if not condition.shape.rank:
+        return tf.cond(condition, lambda: _value(then_expression), lambda: _value(else_expression))
+    first, second = convert(_value(then_expression)), _value(else_expression)
+    if (extra := len(first.shape) - len(condition.shape)) < 0:
+        raise ValueError(f"The condition has more axes, {condition.shape}, than the values, {first.shape}.")
+    return tf.where_v2(condition[(..., *[None] * extra)], first, second)
+
+
+def in_train_phase(x: Any, alt: Any, training: Any = None) -> Any:
+    training = learning_phase() if training is None else training
+    return switch(training, x, alt) if tf.is_tensor(training) else _value(x if training else alt)
+
+
+def in_test_phase(x: Any, alt: Any, training: Any = None) -> Any:
+    return in_train_phase(alt, x, training)

@@ -1,0 +1,34 @@
+"""Short ways to write shapes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from minigraph.framework import Dimension, TensorShape
+from minigraph.ops import arrays, maths
+
+__all__ = ["as_dimension", "matrix", "scalar", "vector"]
+
+
+def as_dimension(value: Any) -> Dimension:
+    return value if isinstance(value, Dimension) else Dimension(value)
+
+
+def scalar() -> TensorShape:
+    return TensorShape([])
+
+
+def vector(length: Any) -> TensorShape:
+    return TensorShape([length])
+
+
+def matrix(rows: Any, cols: Any) -> TensorShape:
+    return TensorShape([rows, cols])
+
+
+def reduced_shape(input_shape: Any, axes: Any) -> Any:
+    """The shape, as a tensor, that a reduction over `axes` with `keepdims` leaves."""
+    sizes = maths.cast(input_shape, "int32")
+    rank = arrays.size(sizes)
+    reduced = arrays.reshape(maths.cast(axes, "int32"), [-1, 1]) % rank
+    return arrays.where(maths.reduce_any(maths.equal(reduced, maths.range(rank)), 0), arrays.ones_like(sizes), sizes)
