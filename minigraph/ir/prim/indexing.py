@@ -62,6 +62,6 @@ def nonzero(mask: Value) -> Value:
     flat = views.flatten(mask)
     ones = convert(flat, Element.I64)
     count = size_of(reduce("add", ones, [0]))
-    # False elements all land in one spare slot at the end.
-    slots = elementwise.select(flat, scan("add", ones, 0) - 1, count)
+    # A false element lands where the next true one will overwrite it, or in one spare slot at the end.
+    slots = scan("add", ones, 0) - ones
     return views.slice_axis(scatter("replace", zeros([count + 1], Element.I64), [slots], iota(flat.shape)), 0, 0, count)
