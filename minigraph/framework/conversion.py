@@ -36,14 +36,8 @@ def constant(
     With `shape`, the values are laid out in it and the last one repeats to fill it, unless `verify_shape` demands
     that they have that shape already.
     """
-    if (
-        value.__class__ is float
-        and dtype is None
-        and shape is None
-        and abs(value) < _LARGE
-        and get_default_graph().executes_eagerly
-    ):
-        return EagerTensor(np.array(value, np.float32), dtypes.float32)
+    if shape is None and get_default_graph().executes_eagerly and (quick := _plain_dtype(value, dtype)) is not None:
+        return EagerTensor(np.array(value, quick.numpy_dtype), quick)
     array = to_array(value, None if dtype is None else as_dtype(dtype))
     if shape is not None:
         array = _fill(array, shape, verify_shape)
@@ -52,6 +46,18 @@ def constant(
     if get_default_graph().executes_eagerly:
         return EagerTensor(array, dtype)
     return hooks.dispatch("Const", (), (dtype,), {"value": array, "dtype": dtype}, name, _constant_shape).outputs[0]
+
+
+def _plain_dtype(value: Any, wanted: Any) -> DType | None:
+    """The type of a number or a shape that NumPy converts as the general rules do, in a fraction of their time."""
+    kind = value.__class__
+    if kind is float:
+        return dtypes.float32 if (wanted is None or wanted is dtypes.float32) and abs(value) < _LARGE else None
+    items = (value,) if kind is int else value if (kind is list or kind is tuple) and 0 < len(value) < 9 else (None,)
+    for item in items:
+        if item.__class__ is not int or abs(item) >> 31:
+            return None
+    return dtypes.int32 if wanted is None or wanted is dtypes.int32 else wanted if wanted is dtypes.float32 else None
 
 
 def _constant_shape(op: Operation) -> tuple[TensorShape]:

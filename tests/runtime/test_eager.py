@@ -356,3 +356,60 @@ def test_the_gradient_functions_of_contrib():
     store = tfe.EagerVariableStore()
     with store.as_default():
         assert tf.get_variable("v", []) is tf.get_variable("v", []) is store.variables()[0]
+
+
+@pytest.mark.parametrize("size", [1, 7, 512, 513])
+def test_few_and_many_random_numbers_are_those_of_a_graph(size):
+    def draws():
+        tf.set_random_seed(5)
+        return [draw([size], seed=3) for draw in (tf.random_uniform, tf.truncated_normal)]
+
+    with tf.Graph().as_default(), tf.Session(passes=tf.passes.reference_pipeline()) as session:
+        wanted = session.run(draws())
+    try:
+        assert_array_equal(draws(), wanted)
+    finally:
+        tf.set_random_seed(None)
+
+
+def test_large_convolutions_and_their_gradients_are_those_of_the_evaluator():
+    rng = np.random.default_rng(0)
+    images, kernel = rng.normal(size=(4, 64, 64, 4)).astype("f"), rng.normal(size=(3, 3, 4, 4)).astype("f")
+
+    def results():
+        inputs = [tf.constant(images), tf.constant(kernel)]
+        with tf.GradientTape() as tape:
+            tape.watch(inputs)
+            y = tf.nn.avg_pool(tf.nn.conv2d(*inputs, [1, 1, 1, 1], "SAME"), 2, 2, "VALID")
+        return [y, *tape.gradient(y, inputs)]
+
+    with tf.Graph().as_default(), tf.Session(passes=tf.passes.reference_pipeline()) as session:
+        wanted = session.run(results())
+    for found, each in zip(results(), wanted):
+        assert_allclose(found, each, atol=1e-4 * np.abs(each).max())
+
+
+def test_a_restored_tensor_does_not_change_with_a_variable_that_is_assigned_it(tmp_path):
+    v, prefix = tf.Variable(tf.ones([1 << 15])), str(tmp_path / "m")
+    tf.train.Saver({"v": v}).save(None, prefix)
+    [restored] = tf.raw_ops.RestoreV2(prefix=prefix, tensor_names=["v"], shape_and_slices=[""], dtypes=[tf.float32])
+    v.assign(restored)
+    v.assign_add(restored)
+    assert_array_equal([restored, v], [np.full(1 << 15, 1), np.full(1 << 15, 2)])
+
+
+@pytest.mark.parametrize("dtype", [None, tf.int32, tf.float32])
+@pytest.mark.parametrize(
+    "value", [0, -3, 2**31 - 1, 2**31, -(2**31), 2**24 + 1, [1, 2], (3,), [1, 2.5], [True], 1.5, []]
+)
+def test_eager_constants_are_those_of_a_graph(value, dtype):
+    def made(read):
+        try:
+            array = read(tf.constant(value, dtype))
+        except TypeError:
+            return TypeError
+        return array.dtype, array.tolist()
+
+    with tf.Graph().as_default():
+        wanted = made(lambda x: x.op.attrs["value"])
+    assert made(np.asarray) == wanted

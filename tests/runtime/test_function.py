@@ -362,3 +362,28 @@ def test_a_function_takes_elements_from_an_iterator():
     assert [int(step(iterator)) for _ in range(2)] == [1, 2]
     with pytest.raises(tf.errors.OutOfRangeError):
         step(iterator)
+
+
+def test_a_gradient_within_a_function_can_be_exported():
+    with tf.Graph().as_default() as graph:
+        slopes = tf.function(lambda x: tf.gradients(tf.map_fn(tf.square, x), x)[0])(tf.constant([1.0, 2.0]))
+    with tf.Graph().as_default(), reference_session() as session:
+        [imported] = tf.import_graph_def(graph.as_graph_def(), return_elements=[slopes.name])
+        assert_array_equal(session.run(imported), [2, 4])
+
+
+def test_a_py_function_may_call_a_function_and_may_fail():
+    v = tf.Variable(1.0)
+    double = tf.function(lambda: v.assign(v * 2))
+
+    @tf.function
+    def step(divisor):
+        v.assign_add(1.0)
+        tf.py_function(lambda divisor: double() * (1 / int(divisor)), [divisor], tf.float32)
+        return v.assign_add(1.0)
+
+    assert [float(step(tf.constant(1))) for _ in range(2)] == [5, 13]
+    with pytest.raises(tf.errors.UnknownError, match="ZeroDivisionError"):
+        step(tf.constant(0))
+    before = float(v)
+    assert float(double()) == float(v) == 2 * before

@@ -8,6 +8,7 @@ from typing import Any
 from minigraph.framework import dtypes
 from minigraph.framework.conversion import convert
 from minigraph.framework.dtypes import DType, as_dtype
+from minigraph.framework.modes import executing_eagerly
 from minigraph.framework.operation import Operation
 from minigraph.framework.scopes import name_scope
 from minigraph.framework.seeds import get_seed
@@ -91,6 +92,8 @@ def random_uniform(
         raise ValueError(f"Must specify maxval for integer dtype {dtype!r}")
     with name_scope(name, "random_uniform", [shape, minval, maxval]) as scope:
         shape = shape_tensor(shape)
+        if maxval is None and minval.__class__ is int and minval == 0 and executing_eagerly():
+            return _uniform(shape, dtype, *get_seed(seed))  # A graph must have the ops that scale it, for their names.
         low, high = convert(minval, dtype, "min"), convert(1 if maxval is None else maxval, dtype, "max")
         if dtype.is_integer:
             return _uniform_int(shape, low, high, *get_seed(seed), scope)

@@ -34,13 +34,16 @@ def functions_run_eagerly() -> bool:
     return _Settings.runs_python
 
 
-class MeetsOtherReplicas(BaseException):
+class MeetsOtherReplicas(RuntimeError):
     """Ends the tracing of a function that calls `merge_call`, and so cannot be one replica's own step."""
+
+    def __str__(self) -> str:
+        return "`merge_call` was called in the gradient of one replica's function. Pass the function to Strategy.run."
 
 
 def _as_resource(create: Callable[..., Any], **arguments: Any) -> Any:
     """A ref variable is read where its consumer runs, and not at its place in the program."""
-    return create(**{**arguments, "use_resource": True})
+    return create(**{**arguments, "use_resource": arguments.get("use_resource") is not False})
 
 
 def _lifted(value: Any) -> Any:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from minigraph.framework import Operation, Tensor, get_default_graph, nest
 from minigraph.framework.conversion import convert, convert_to_tensor_or_indexed_slices
-from minigraph.framework.regions import Region, admit_controls
+from minigraph.framework.regions import Mirror, Region, admit_controls
 from minigraph.ops import basic
 from minigraph.ops.control.owners import add_output, add_owner, set_result
 from minigraph.ops.core import OPS
@@ -17,6 +17,14 @@ Rewrite = Callable[[Operation, list[Tensor]], Operation | None]
 """May make another op in place of a copy. Its inputs and outputs must start with those of the original."""
 
 
+def _refuse(tensor: Tensor) -> NoReturn:
+    """A copy of a branch or a loop hands out only the tensors that the original did when it was copied."""
+    raise NotImplementedError(
+        "A custom gradient within a function cannot differentiate that function's own cond or while_loop "
+        f"from outside. Compute it again in the gradient function.\n  in {tensor.op.describe()}"
+    )
+
+
 class Copy:
     """One call's copy of `source`. `bound` has the tensor for each of its arguments."""
 
@@ -24,6 +32,7 @@ class Copy:
         self._source, self._rewrite = source, rewrite
         self._tensors: dict[Tensor, Tensor] = {}
         self._ops: dict[Operation, Operation] = {}
+        self._regions: dict[Region, Region] = {}
         self._unordered: list[Operation] = []
         self._bind(bound.items())
 
@@ -47,10 +56,7 @@ class Copy:
 
     def tensor(self, tensor: Tensor) -> Tensor:
         if tensor not in self._tensors and tensor.op in self._ops:
-            raise NotImplementedError(
-                "A custom gradient within a function cannot differentiate that function's own cond or while_loop "
-                f"from outside. Compute it again in the gradient function.\n  in {tensor.op.describe()}"
-            )
+            _refuse(tensor)
         self.op(tensor.op)
         return self._tensors[tensor]
 
@@ -91,7 +97,9 @@ class Copy:
 
     def _copy_region(self, region: Region) -> Region:
         graph = get_default_graph()
-        twin = graph.new_region(region.name.rpartition("_")[0])
+        twin = self._regions[region] = graph.new_region(region.name.rpartition("_")[0])
+        if region.mirror is not None and region.mirror.forward in self._regions:
+            twin.mirror = Mirror(self._regions[region.mirror.forward], _refuse)
         with graph.inside(twin):
             for op in region.ops:
                 self.op(op)

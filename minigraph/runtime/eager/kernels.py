@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
+from minigraph.formats.checkpoint_buffers import take_over
 from minigraph.framework import dtypes, hooks
 from minigraph.framework.eager import EagerHandle, EagerTensor, eager_graph
 from minigraph.framework.operation import Operation
@@ -18,7 +20,7 @@ from minigraph.ops.core import OPS
 from minigraph.ops.core.declaration import HostOpDef
 from minigraph.passes import GraphOp, Lower, StepGraph, StepSignature
 from minigraph.passes.graph import Output
-from minigraph.runtime.eager import state
+from minigraph.runtime.eager import heavy, state
 from minigraph.runtime.eager.programs import runner_for
 from minigraph.runtime.host import Host, unboxed
 from minigraph.runtime.storage import Claim
@@ -28,6 +30,8 @@ _LONGEST_SHAPE = 32
 _SEEDS = ("seed", "seed2")
 _OWN_STATE = -1
 """In place of the position of an input: the state that the op itself declares."""
+_drawing = threading.Lock()
+"""Without it, two threads could draw the same numbers."""
 
 
 def kind_of(tensor: EagerTensor) -> Hashable:
@@ -55,17 +59,28 @@ class Kernel:
         self._variables = [i for i, x in enumerate(op.inputs) if isinstance(x, EagerHandle)]
         self._is_host = any(isinstance(node.primitive, primitives.HostCall) for node in self.program.body.walk())
         self._is_pure = not (self._variables or self._definition.state or self._is_host)
+        self._is_draw = not (self._variables or self._is_host) and self._targets == [_OWN_STATE]
         self._is_read = op.type == "ReadVariableOp"
-        self._run = runner_for(self.program)
+        is_compiled = self._is_pure and heavy.is_heavy(op, self.program)
+        self._run = heavy.compiled_runner(op, fixed, self._sources) if is_compiled else runner_for(self.program)
 
     def run(self, inputs: Sequence[Any], attrs: dict[str, Any]) -> list[Any]:
         if self._is_pure:
             results = self._run([inputs[position].array for position in self._sources])
+        elif self._is_draw:
+            results = self._draw(inputs, attrs)
         elif self._is_read and not state.storage.busy[0]:
             results = [state.storage.arrays[inputs[0].key].copy()]
         else:
             results = self._run_with_state(inputs, attrs)
         return [*map(EagerTensor, results, self._dtypes)]
+
+    def _draw(self, inputs: Sequence[Any], attrs: dict[str, Any]) -> Sequence[Array]:
+        with _drawing:
+            *results, following = self._run([self._argument(inputs, position, attrs) for position in self._sources])
+            if not has_drawn_seed(attrs):
+                state.generators[self._state_name(attrs)] = following
+        return results
 
     def _run_with_state(self, inputs: Sequence[Any], attrs: dict[str, Any]) -> Sequence[Array]:
         storage, keys = state.storage, frozenset([inputs[position].key for position in self._variables])
@@ -75,6 +90,9 @@ class Kernel:
             arrays = [self._argument(inputs, position, attrs) for position in self._sources]
             if self._is_host:
                 results = [*map(unboxed, evaluate(self.program, arrays, Host(self._graph, storage, claim)))]
+                # A restored buffer now belongs to a tensor, so a variable that is assigned it must make a copy.
+                for result in results:
+                    take_over(result)
             else:
                 results = [*self._run(arrays)]
             count = len(self._dtypes)
@@ -91,9 +109,9 @@ class Kernel:
         finally:
             storage.release(claim)
 
-    def _state_name(self, attrs: dict[str, Any]) -> str:
+    def _state_name(self, attrs: dict[str, Any]) -> Hashable:
         """As in TensorFlow, ops of one type and the same attributes continue one sequence of numbers."""
-        return f"{self._definition.type}{sorted(attrs.items())}"
+        return self._definition.type, *[(name, _hashable(attrs[name])) for name in sorted(attrs)]
 
     def _argument(self, inputs: Sequence[Any], position: int, attrs: dict[str, Any]) -> Array:
         if position == _OWN_STATE:

@@ -15,6 +15,10 @@ from minigraph.ir.contents import LARGEST
 from minigraph.ir.prim import StepFailure
 from minigraph.ir.primitives.views import static
 from minigraph.ir.scalars import Array
+from minigraph_kernels import philox
+
+_MOST_PACKED_BLOCKS = 128
+_MOST_COPIED = 1024
 
 Runner = Callable[[Sequence[Array]], Sequence[Array]]
 
@@ -86,11 +90,28 @@ def _instruction(node: Node) -> _Instruction:
             bounds = zip(static(start), static(shape), static(step))
             index = [slice(first, first + (count - 1) * stride + 1, stride) for first, count, stride in bounds]
             return _Instruction(operator.itemgetter((*index, ...)), node.operands, node.result)
+        case p.RandomBits(int(count), stride) if 0 < count <= _MOST_PACKED_BLOCKS:
+            return _Instruction(_packed_philox(count, stride), node.operands, node.result)
+        case p.Reshape(shape):
+            return _Instruction(operator.methodcaller("reshape", static(shape)), node.operands, node.result)
+        case p.Broadcast() if node.result.size <= _MOST_COPIED:  # type: ignore[operator]
+            return _Instruction(functools.partial(_repeated, static(node.result.shape)), node.operands, node.result)
+        case p.Convert(element) if (
+            element in (Element.F32, Element.F64) and not node.operands[0].element.is_narrow_float
+        ):
+            return _Instruction(operator.methodcaller("astype", element.numpy), node.operands, node.result)
         case p.Transpose(perm):
             return _Instruction(operator.methodcaller("transpose", perm), node.operands, node.result)
         case p.Contract() as product if function := _matrix_product(*product.terms):
             return _Instruction(function, node.operands, node.result)
     return _Instruction(node.primitive.evaluate, node.operands, node.result)
+
+
+def _repeated(shape: Sequence[int], x: Array) -> Array:
+    """A small copy costs less than a view with strides of zero."""
+    result = np.empty(shape, x.dtype)
+    result[...] = x
+    return result
 
 
 def _check(node: Node, holds: Array, *details: Array) -> None:
@@ -122,6 +143,33 @@ def _reduction(name: str, axes: tuple[int, ...], element: Element) -> Callable[[
     reduce, initial, dtype = scalars.combiner(name).reduce, element.identity(name), element.numpy
     wide = np.dtype(np.float64) if element.is_float and name == "add" else dtype
     return lambda x: np.asarray(reduce(x, axes, wide, initial=initial), dtype)
+
+
+def _packed_philox(count: int, stride: int) -> Callable[[Array], Array]:
+    """Each word of all the blocks is one Python integer, in lanes of 64 bits, so that a round is a few operations."""
+    ones = sum(1 << 64 * lane for lane in range(count))
+    offsets = sum(lane * stride << 64 * lane for lane in range(count))
+    mask, (first_factor, second_factor), (first_step, second_step) = (
+        0xFFFFFFFF * ones,
+        philox.MULTIPLIERS,
+        philox.KEY_STEPS,
+    )
+
+    def blocks(state: Array) -> Array:
+        key, low, high = state.tolist()
+        if (low + count * stride) >> 64:
+            return philox.blocks(state, count, stride)  # The counter would carry into the next lane.
+        counters, first_key, second_key = low * ones + offsets, key & 0xFFFFFFFF, key >> 32
+        a, b, c, d = counters & mask, counters >> 32 & mask, (high & 0xFFFFFFFF) * ones, (high >> 32) * ones
+        for _ in range(philox.ROUNDS):
+            first, second = a * first_factor, c * second_factor
+            a, b = (second >> 32 ^ b ^ first_key * ones) & mask, second & mask
+            c, d = (first >> 32 ^ d ^ second_key * ones) & mask, first & mask
+            first_key, second_key = first_key + first_step & 0xFFFFFFFF, second_key + second_step & 0xFFFFFFFF
+        halves = (a | b << 32).to_bytes(8 * count, "little") + (c | d << 32).to_bytes(8 * count, "little")
+        return np.frombuffer(halves, "<u4").reshape(2, count, 2).transpose(1, 0, 2).reshape(count, 4)
+
+    return blocks
 
 
 def _matrix_product(left: str, right: str, result: str) -> Callable[[Array, Array], Array] | None:

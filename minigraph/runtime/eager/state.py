@@ -6,7 +6,7 @@ import contextlib
 import itertools
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from minigraph.runtime.storage import Claim, Storage, aligned_copy
 
 quick_calls: weakref.WeakSet[Call] = weakref.WeakSet()
 storage = Storage(_forgetter(quick_calls))
-generators: dict[str, Array] = {}
+generators: dict[Hashable, Array] = {}
 """The states of random ops that run on their own. Those of a function's ops are in `storage`."""
 
 lending = threading.RLock()
