@@ -25,10 +25,12 @@ from minigraph.framework.dtypes import (
     variant,
 )
 from minigraph.ops.maths import cast, saturate_cast
+from minigraph.ops.strings import as_string
 
 __all__ = [
     "DType",
     "as_dtype",
+    "as_string",
     "bfloat16",
     "bool",
     "cast",

@@ -92,6 +92,10 @@ class Dataset(structure.HasElements):
     def _then(self, variant_tensor: Tensor, element_spec: Any = None) -> Dataset:
         return Dataset(variant_tensor, self.element_spec if element_spec is None else element_spec, [self])
 
+    def _with_idle_ops(self, count: int) -> Dataset:
+        """Makes up for ops that TensorFlow has here, since the default seed of each later op is the number so far."""
+        return self._then(transforms.model(self._variant_tensor))._with_idle_ops(count - 1) if count else self
+
     @property
     def _type_spec(self) -> DatasetSpec:
         return DatasetSpec(self.element_spec)
@@ -129,8 +133,7 @@ class Dataset(structure.HasElements):
         spec = structure.from_legacy(output_types, output_shapes)
         values = [convert(each, name="args") for each in (() if args is None else args)]
         variant = origins.generated(values, generator, arguments.generated_element(spec))
-        # TensorFlow makes four ops here, and the seeds of later ops depend on that number.
-        return Dataset(transforms.model(transforms.model(transforms.model(variant))), spec)
+        return Dataset(variant, spec)._with_idle_ops(2)
 
     @staticmethod
     def range(*args: Any) -> Dataset:
@@ -158,7 +161,7 @@ class Dataset(structure.HasElements):
             check = debugging.Assert(arrays.shape(paths)[0] > 0, ["No files matched pattern:", pattern], 100)
             with control_dependencies([check] if check else []):
                 paths = basic.identity(paths)
-            dataset = Dataset.from_tensor_slices(paths)
+            dataset = Dataset.from_tensor_slices(paths)._with_idle_ops(3)
             if shuffle is None or shuffle:
                 return dataset.shuffle(maths.maximum(arrays.shape(paths, out_type=dtypes.int64)[0], 1), seed)
             return dataset
@@ -231,7 +234,7 @@ class Dataset(structure.HasElements):
 
     def unbatch(self) -> Dataset:
         """Splits each element along its first axis."""
-        spec, source = _without_first_axis(self.element_spec), self
+        spec, source = _without_first_axis(self.element_spec), self._with_idle_ops(1)
         if SparseTensor in structure.flatten(self.output_classes):
             source = self.map(lambda *parts: tuple(map(_rows_of, structure.flatten(parts))))
         return self._then(batching.unbatch(source._variant_tensor), spec)
@@ -246,13 +249,12 @@ class Dataset(structure.HasElements):
 
     def map(self, map_func: Callable[..., Any], num_parallel_calls: Any = None) -> Dataset:
         """Applies a function of tensors, which is traced once and compiled, to each element."""
+        return self._map(map_func, None if num_parallel_calls is None else convert(num_parallel_calls, name="calls"))
+
+    def _map(self, map_func: Callable[..., Any], calls: Any) -> Dataset:
         function = StructuredFunction(map_func, self.element_spec, "Dataset.map()")
-        calls = (
-            None
-            if num_parallel_calls is None
-            else constant_value(convert(num_parallel_calls, name="num_parallel_calls"))
-        )
-        variant = mapping.mapped(self._variant_tensor, function.captured, function, 1 if calls is None else int(calls))
+        known = constant_value(calls) if isinstance(calls, Tensor) else calls
+        variant = mapping.mapped(self._variant_tensor, function.captured, function, 1 if known is None else int(known))
         return self._then(variant, function.result_spec)
 
     def filter(self, predicate: Callable[..., Any]) -> Dataset:
@@ -278,7 +280,8 @@ class Dataset(structure.HasElements):
         """
         function = StructuredFunction(map_func, self.element_spec, "Dataset.interleave()")
         spec, lengths = inner_spec(function), (int64(cycle_length, "cycle_length"), int64(block_length, "block_length"))
-        return self._then(mapping.interleave(self._variant_tensor, function.captured, *lengths, function), spec)
+        variant = mapping.interleave(self._variant_tensor, function.captured, *lengths, function)
+        return self._then(variant, spec)._with_idle_ops(int(num_parallel_calls is not None))
 
     def reduce(self, initial_state: Any, reduce_func: Callable[..., Any]) -> Any:
         """The state that is left after `state = reduce_func(state, element)` for each element."""

@@ -32,8 +32,10 @@ class _FileDataset(Dataset):
         def open_file(path: Tensor) -> Dataset:
             return Dataset(read(path), _RECORD)
 
-        in_turn = num_parallel_reads is None
-        records = filenames.flat_map(open_file) if in_turn else filenames.interleave(open_file, num_parallel_reads)
+        if num_parallel_reads is None:
+            records = filenames.flat_map(open_file)
+        else:
+            records = filenames.interleave(open_file, num_parallel_reads)._with_idle_ops(3)
         super().__init__(records._variant_tensor, _RECORD, [records])
 
 

@@ -25,8 +25,8 @@ _COMPONENTS = TypeList("Toutput_types")
 
 
 def kept(arrays: Sequence[Array]) -> list[Array]:
-    """An operand may be a fed array or a variable, and either may change after its op has run."""
-    return [array.copy() for array in arrays]
+    """An operand may be a fed array or a variable, and either may change after its op has run. A constant cannot."""
+    return [array.copy() if array.flags.writeable or array.base is not None else array for array in arrays]
 
 
 @dataset_op("TensorDataset", components=_COMPONENTS)

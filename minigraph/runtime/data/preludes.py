@@ -86,7 +86,8 @@ def _run(op: Operation, operands: Sequence[Array]) -> list[Array]:
     results = [*map(as_array, definition.run(operands, op.attrs))]
     for output, result in zip(op.outputs, results):
         sizes = output.shape.sizes
-        if sizes is not None and sizes != result.shape:
-            if len(sizes) != result.ndim or any(a not in (None, b) for a, b in zip(sizes, result.shape)):
-                raise invalid(f"{op.type} returned a value of shape {result.shape}, but the graph says {output.shape}.")
+        if sizes is None or sizes == result.shape:
+            continue
+        if len(sizes) != result.ndim or any(a not in (None, b) for a, b in zip(sizes, result.shape)):
+            raise invalid(f"{op.type} returned a value of shape {result.shape}, but the graph says {output.shape}.")
     return results

@@ -32,7 +32,7 @@ def map_and_batch(
     if num_parallel_batches is not None and num_parallel_calls is not None:
         raise ValueError("The `num_parallel_batches` and `num_parallel_calls` arguments are mutually exclusive.")
     calls = num_parallel_calls if num_parallel_batches is None else num_parallel_batches
-    return lambda dataset: dataset.map(map_func, calls).batch(batch_size, drop_remainder)
+    return lambda dataset: dataset._map(map_func, calls).batch(batch_size, drop_remainder)
 
 
 def shuffle_and_repeat(buffer_size: Any, count: Any = None, seed: Any = None) -> Transformation:
@@ -56,7 +56,7 @@ def parallel_interleave(
     prefetch_input_elements: Any = None,
 ) -> Transformation:
     """`interleave`. The last three arguments are hints without effect, so the order is always the same."""
-    return lambda dataset: dataset.interleave(map_func, cycle_length, block_length)
+    return lambda dataset: dataset.interleave(map_func, cycle_length, block_length)._with_idle_ops(3)
 
 
 def enumerate_dataset(start: Any = 0) -> Transformation:
@@ -208,7 +208,7 @@ def bucket_by_sequence_length(
             shapes = structure.pack(window.element_spec, filled)
         return window.padded_batch(size_of(bucket), shapes, padding_values, drop_remainder)
 
-    return group_by_window(bucket_of, batches, window_size_func=size_of)
+    return lambda dataset: group_by_window(bucket_of, batches, window_size_func=size_of)(dataset._with_idle_ops(1))
 
 
 def dense_to_sparse_batch(batch_size: Any, row_shape: Any) -> Transformation:
