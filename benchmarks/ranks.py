@@ -12,6 +12,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+
 import problems
 import tf_workloads
 
@@ -85,13 +86,15 @@ def main():
         return
     copies = {mode: options.ranks if options.grow and mode != "one" else 1 for mode in MODES}
     rounds = [
-        {mode: launch(mode, options.ranks, copies[mode], options.steps) for mode in MODES} for _ in range(options.rounds)
+        {mode: launch(mode, options.ranks, copies[mode], options.steps) for mode in MODES}
+        for _ in range(options.rounds)
     ]
     best = {mode: max((each[mode] for each in rounds), key=lambda found: found["rate"]) for mode in MODES}
     print(f"{'':32}{'sequences/s':>12}{'speed-up':>10}{'state per rank':>16}{'fifth loss':>12}")
     for mode, found in best.items():
         speed_up, share = (found[key] / best["one"][key] for key in ("rate", "state"))
         print(f"{MODES[mode]:32}{found['rate']:12.0f}{speed_up:9.2f}x{share:16.0%}{found['loss']:12.5f}")
+        # The strategy adds up the replicas' mean losses, a scale that only Adam's epsilon notices.
         if abs(found["loss"] / best["one"]["loss"] - 1) > 1e-3:
             sys.exit("This mode does not train as one process does.")
 

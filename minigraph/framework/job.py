@@ -163,6 +163,13 @@ class Job:
             if not self._vote(zlib.crc32(os.fsencode(what)) if tag is None else tag, size, what):
                 raise self.disagreement(what)
 
+    def first_answer(self, what: str, answer: T) -> T:
+        """What rank 0 gives, on every rank."""
+        with self.lock:
+            self.meet(what)
+            first: T = self.world.bcast(answer)
+        return first
+
     def together(self, what: str, action: Callable[[], T]) -> list[T]:
         """Does something on each rank, and gives all the results. If it fails on one rank, it raises on all."""
         with self.lock:

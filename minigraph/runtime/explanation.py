@@ -82,6 +82,8 @@ class Explanation:
         """Those between the devices of a mesh."""
         self.exchanges = transfers(self.planned)
         """The calls of MPI, each of which may carry a bucket of collectives."""
+        self.needs_all_ranks = bool(self.exchanges) or any(op.type == "_SaveParts" for op in self.step.ops.values())
+        """Whether every rank of the job must run this step."""
 
     @functools.cached_property
     def programs(self) -> Mapping[str, str]:

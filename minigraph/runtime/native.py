@@ -57,6 +57,7 @@ class NativeStep(Step):
     ) -> None:
         super().__init__(graph, storage, interface.inputs, interface.outputs, interface.guards)
         self.interface, self._workspaces = interface, workspaces
+        self.has_exchanges = bool(interface.exchange_sites)
         self._executable = Executable(code)
         self._threads = workspaces.threads if code.may_fork else 1
         inputs = dict(zip(self.inputs, interface.input_types))
@@ -80,19 +81,19 @@ class NativeStep(Step):
             Passed(positions[port], self._passed[port].element.stored) if port in positions else self._array(port, {})
             for port in self.inputs
         ]
-        inputs += [exchange_table(self.interface.exchange_sites)] if self.interface.exchange_sites else []
+        inputs += [exchange_table(self.interface.exchange_sites)] if self.has_exchanges else []
         results = [type.element.stored for _, type in self._returned]
         return self._executable.bind(inputs, results, layout, functools.partial(_fail, self.interface))
 
     def quick(self, feed_names: Sequence[str], layout: Sequence[int | None]) -> Quick | None:
-        if not self._is_plain or self.interface.exchange_sites or any(port.kind != "feed" for port in self._passed):
+        if not self._is_plain or self.has_exchanges or any(port.kind != "feed" for port in self._passed):
             return None
         self._workspaces.quick.prepare(self.interface.cell_count, self._threads)
         positions = {Port("feed", name): position for position, name in enumerate(feed_names)}
         return self._bind(positions, layout)
 
     def run(self, feeds: Mapping[str, Array], claim: Claim) -> list[Any]:
-        if not self.interface.exchange_sites:
+        if not self.has_exchanges:
             return self._run(feeds, claim)
         with job.join().lock:
             job.join().expect_working()

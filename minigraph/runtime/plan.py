@@ -21,6 +21,7 @@ from minigraph.runtime.compilations import Compilation, reason_to_compile
 from minigraph.runtime.compiler import Compiler
 from minigraph.runtime.engines import is_worth_compiling
 from minigraph.runtime.guessing import Journal
+from minigraph.runtime.ranks import expect_same_inputs
 from minigraph.runtime.steps import Step
 from minigraph.runtime.storage import Claim
 from minigraph.runtime.variants import Coverage, Shapes, generalize
@@ -84,6 +85,8 @@ class Plan:
         while True:
             layout = storage.layout
             step = self._step(feeds) if journal is None else self._corrected_step(feeds, journal)
+            if step.has_exchanges and self.graph.placement.rank is not None and not storage.is_compared:
+                expect_same_inputs(step, feeds)
             claim = Claim(step.uses, step.writes)
             if self._guesses:
                 journal = journal or Journal()

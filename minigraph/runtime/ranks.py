@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Sequence
+import zlib
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -11,11 +12,35 @@ from minigraph.framework import errors, job
 from minigraph.ir.prim import StepFailure
 from minigraph.ir.scalars import Array
 from minigraph.passes.emit import ExchangeSite
+from minigraph.runtime.steps import Step
 from minigraph_kernels.cpu.abi import ExchangeStatus, JobWord, SiteWord
 
 
 def _as_failure(error: errors.OpError, site: ExchangeSite) -> StepFailure:
     return StepFailure(type(error).__name__, error.message, site.origin)
+
+
+def expect_same_inputs(step: Step, feeds: Mapping[str, Array]) -> None:
+    """Compares, once in a session, what a partitioned step takes to be the same on every rank.
+
+    Numbers that each rank drew with NumPy would otherwise train different models, and nothing would show it.
+    """
+    storage = step.storage
+    whole = {**feeds, **{key: array for key, array in storage.arrays.items() if not storage.splits.get(key)}}
+    whole |= {port.name: step.argument(port, feeds) for port in step.inputs if port.kind == "constant"}
+    own = {name: zlib.crc32(np.ascontiguousarray(x).tobytes()) for name, x in whole.items() if x.dtype != object}
+    try:
+        checksums = job.join().together("a step that is sharded across ranks", lambda: own)
+    except errors.OpError as error:
+        raise StepFailure(type(error).__name__, error.message, ()) from None
+    for name in sorted(set(own).intersection(*checksums)):
+        if len({each[name] for each in checksums}) > 1:
+            message = (
+                f"The ranks have different values for {name}. On a mesh, every rank must be fed the same whole values "
+                "and build the same graph: seed any numbers that come from NumPy."
+            )
+            raise StepFailure("InvalidArgumentError", message, (name.partition(":")[0],))
+    storage.is_compared = True
 
 
 def exchange_table(sites: Sequence[ExchangeSite]) -> Array:

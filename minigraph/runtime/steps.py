@@ -10,6 +10,7 @@ import numpy as np
 from minigraph.ir import Port, Program, evaluate
 from minigraph.ir.core import Guard
 from minigraph.ir.evaluator import exhausted
+from minigraph.ir.primitives import Exchange
 from minigraph.ir.scalars import Array
 from minigraph.passes import StepGraph
 from minigraph.runtime.host import Host, unboxed
@@ -32,6 +33,7 @@ class Step:
     ) -> None:
         self.graph, self.storage = graph, storage
         self.inputs, self.outputs, self.guards = inputs, outputs, guards
+        self.has_exchanges = False
         self.writes = frozenset(port.name for port in outputs if port.kind != "fetch")
         self.uses = self.writes | {port.name for port in inputs if port.kind == "variable"}
 
@@ -58,6 +60,8 @@ class EvaluatedStep(Step):
     def __init__(self, graph: StepGraph, storage: Storage, program: Program) -> None:
         super().__init__(graph, storage, program.inputs, program.outputs, program.guards)
         self._program = program
+        if graph.placement.rank is not None:
+            self.has_exchanges = any(isinstance(node.primitive, Exchange) for node in program.body.walk())
 
     def run(self, feeds: Mapping[str, Array], claim: Claim) -> list[Any]:
         arguments = [self.argument(port, feeds) for port in self.inputs]

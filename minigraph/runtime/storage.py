@@ -49,6 +49,8 @@ class Storage:
         self.arrays: dict[str, Array] = {}
         self.splits: dict[str, object] = {}
         """In a job, how each variable is split among the ranks. The array is then this rank's part."""
+        self.is_compared = False
+        """Whether the ranks have checked that they start from the same values."""
         self.resources = Resources()
         self.layout = 0
         """Grows whenever an array appears or moves."""

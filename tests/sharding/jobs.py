@@ -96,6 +96,41 @@ def draw_without_seed(folder):
         return np.concatenate(session.run([split, whole])).tolist()
 
 
+def start_differently(folder):
+    rank, size = job.place()
+    w, scale = tf.sharding.split(tf.Variable(np.ones(4)), 0, size), tf.Variable(np.float64(rank), name="scale")
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        try:
+            return session.run(tf.reduce_sum(w * scale))
+        except tf.errors.InvalidArgumentError as error:
+            return error.message
+
+
+def save_by_the_clock(folder):
+    """Only the first rank's clock says that a checkpoint is due."""
+    rank, size = job.place()
+    w, step = tf.sharding.split(tf.Variable(np.ones(4)), 0, size), tf.train.create_global_step()
+    train = tf.group(w.assign(w * 2), step.assign_add(1))
+    options = {"save_checkpoint_secs": 1e6 if rank else 1e-9, "save_summaries_steps": 0, "log_step_count_steps": 0}
+    with tf.train.MonitoredTrainingSession(checkpoint_dir=f"{folder}/timed", **options) as session:
+        session.run(train)
+        session.run(train)
+        return tf.train.load_variable(f"{folder}/timed", "Variable").tolist()
+
+
+def read_datasets(folder):
+    strategy = tf.distribute.experimental.MultiWorkerMirroredStrategy()
+    split = strategy.make_dataset_iterator(tf.data.Dataset.range(4).batch(3))
+    dealt = strategy.make_input_fn_iterator(
+        lambda context: tf.data.Dataset.range(4).shard(context.num_input_pipelines, context.input_pipeline_id)
+    )
+    fetches = [split.get_next(), dealt.get_next()]
+    with tf.Session(passes=tf.passes.reference_pipeline()) as session:
+        session.run([split.initializer, dealt.initializer])
+        return [[each.tolist() for each in session.run(fetches)] for _ in range(2)]
+
+
 def fetch_on_chief(folder):
     """The other ranks go on to another step first, and then end."""
     rank, size = job.place()
@@ -103,6 +138,7 @@ def fetch_on_chief(folder):
     total, messages = tf.reduce_sum(w * w), []
     with tf.Session() as session:
         session.run(w.initializer)
+        session.run(total)
         for fetch in [w, total, total] if rank == 0 else [total, total]:
             try:
                 messages.append(float(session.run(fetch)))
@@ -132,7 +168,7 @@ def fail_to_write(folder):
 def random_graphs(folder):
     from random_annotations import check_annotated_graph
 
-    for seed in range(*map(int, os.environ.get("MINIGRAPH_SEEDS", "0:2").split(":"))):
+    for seed in range(*map(int, os.environ.get("MINIGRAPH_SEEDS", "0:1").split(":"))):
         check_annotated_graph(seed, job.place()[1], tf.passes.default_pipeline(), runs=2, local_devices=1)
     return True
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -21,7 +22,7 @@ def launch(ranks, folder, *names):
     paths = os.pathsep.join([str(SCRIPT.parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])])
     mpiexec = shutil.which("mpiexec", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
     assert mpiexec, "These tests need the mpi extra."
-    command = [*([mpiexec, "-n", str(ranks)] if ranks > 1 else []), sys.executable, str(SCRIPT), str(folder), *names]
+    command = [mpiexec, "-n", str(ranks), sys.executable, str(SCRIPT), str(folder), *names]
     environment = {**os.environ, "PYTHONPATH": paths}
     return subprocess.run(command, capture_output=True, text=True, timeout=300, env=environment, check=False)
 
@@ -34,8 +35,10 @@ def results(ranks, folder, *names):
 
 
 def test_jobs_give_the_numbers_of_one_process_and_resume_with_another_rank_count(tmp_path_factory):
-    alone = results(1, tmp_path_factory.mktemp("alone"), "train_on_mesh", "train_replicas")
-    (mesh,), (replicas,) = alone.values()
+    scripts, alone = runpy.run_path(str(SCRIPT)), tmp_path_factory.mktemp("alone")
+    mesh = scripts["train_on_mesh"](alone)
+    with tf.Graph().as_default():
+        replicas = scripts["train_replicas"](alone)
     folder = tmp_path_factory.mktemp("job")
     assert launch(2, folder, "die_midway").returncode != 0
     assert tf.train.latest_checkpoint(folder).endswith("model-3")
@@ -54,7 +57,11 @@ def test_jobs_give_the_numbers_of_one_process_and_resume_with_another_rank_count
 
 
 def test_two_ranks_agree_or_say_why_not(tmp_path):
-    found = results(2, tmp_path, "random_graphs", "draw_without_seed", "fail_to_write", "fetch_on_chief")
+    names = ["random_graphs", "draw_without_seed", "start_differently", "save_by_the_clock", "read_datasets"]
+    found = results(2, tmp_path, *names, "fail_to_write", "fetch_on_chief")
+    assert all("different values for scale" in message for message in found["start_differently"])
+    assert found["save_by_the_clock"] == [[4] * 4] * 2
+    assert found["read_datasets"] == [[[[0, 1], 0], [[3], 2]], [[[2], 1], [[], 3]]]
     assert found["random_graphs"] == [True, True]
     first, second = found["draw_without_seed"]
     assert first == second and len(set(first)) == 15

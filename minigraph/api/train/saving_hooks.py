@@ -12,7 +12,7 @@ from minigraph.api.train.run_hooks import SessionRunArgs, SessionRunContext, Ses
 from minigraph.api.train.scaffold import Scaffold
 from minigraph.api.train.timers import SecondOrStepTimer, StepWatchingHook
 from minigraph.formats import files, protos
-from minigraph.framework import Graph, GraphKeys
+from minigraph.framework import Graph, GraphKeys, job
 
 
 def shared_writer(directory: files.Path) -> Any:
@@ -77,6 +77,7 @@ class CheckpointSaverHook(StepWatchingHook):
         self._save_path = os.path.join(self._checkpoint_dir, checkpoint_basename)
         self._saver, self._scaffold, self._listeners = saver, scaffold, list(listeners or ())
         self._timer = SecondOrStepTimer(save_secs, save_steps)
+        self._is_timed, self._follows_first_rank = save_secs is not None, False
 
     def begin(self) -> None:
         super().begin()
@@ -87,11 +88,21 @@ class CheckpointSaverHook(StepWatchingHook):
     def after_create_session(self, session: Any, coord: Any) -> None:
         describe_graph(session.graph, self._saver_for(session), self._checkpoint_dir, self._summary_writer)
         self._save(session, self._read_step(session))
+        self._follows_first_rank = self._is_timed and job.is_launched() and self._saves_with_other_ranks(session)
+
+    def _saves_with_other_ranks(self, session: Any) -> bool:
+        names = getattr(self._saver_for(session), "saver_def", None)
+        return bool(names and session.explain(names.save_tensor_name, {names.filename_tensor_name: ""}).needs_all_ranks)
+
+    def _is_due(self, step: int) -> bool:
+        """The ranks' clocks differ, so where they must save together, the first one's decides."""
+        is_due = self._timer.should_trigger_for_step(step)
+        return job.join().first_answer("deciding whether to save", is_due) if self._follows_first_rank else is_due
 
     def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None:
-        if self._timer.should_trigger_for_step(int(run_values.results) + 1):
+        if self._is_due(int(run_values.results) + 1):
             step = self._read_step(run_context.session)
-            if self._timer.should_trigger_for_step(step) and self._save(run_context.session, step):
+            if self._is_due(step) and self._save(run_context.session, step):
                 run_context.request_stop()
 
     def end(self, session: Any) -> None:

@@ -31,10 +31,9 @@ class MapDevices(ProgramPass):
     def __call__(self, program: Program) -> Program:
         if not program.mesh:
             return bucket_sums(program, self.bucket_bytes)
-        if program.rank is None:
-            return Simplify()(stack_devices(program))
+        mapped = stack_devices(program) if program.rank is None else _OneRank(program, program.rank).run()
         # Ranks differ in their constants, so they bucket before anything is folded, while they still agree.
-        return Simplify()(bucket_sums(_OneRank(program, program.rank).run(), self.bucket_bytes))
+        return Simplify()(bucket_sums(mapped, self.bucket_bytes))
 
 
 class _OneRank(Rewriter):

@@ -12,12 +12,15 @@ from minigraph.framework.shapes import TensorShape
 from minigraph.ir.prim import StepFailure
 from minigraph.ir.primitives import Shard
 from minigraph.ir.sharding import MeshAxis, Sharding, axes_of
+from minigraph.ops import ranks
 from minigraph.ops.core import OPS
 from minigraph.ops.state.storage import REF_VARIABLE_TYPES
 from minigraph.ops.tilings import Tiling, tilings_of
 from minigraph.passes.base import GraphPass
 from minigraph.passes.graph import GraphOp, Layout, Output, Placement, StepGraph
 from minigraph.passes.sharding.checkpoints import with_partial_checkpoints
+
+_BETWEEN_REPLICAS = {each.type for each in (ranks.sum_across_ranks, ranks.stack_across_ranks, ranks.from_first_rank)}
 
 
 @dataclass(frozen=True)
@@ -30,11 +33,7 @@ class AssignMesh(GraphPass):
     name = "assign-mesh"
 
     def __call__(self, graph: StepGraph) -> StepGraph:
-        rank, available = None, len(graph.devices)
-        if job.is_launched() and (tilings := [each for *_, each in _annotations(graph.user_ops.values())]):
-            own, size = job.place()
-            if size > 1 and any(len(each.devices) == size or each.devices_needed > available for each in tilings):
-                rank, available = own, size
+        rank, available = job.place() if job.is_launched() and _spans_ranks(graph) else (None, len(graph.devices))
         ops = {**{feed.op: graph.user_ops[feed.op] for feed in graph.feeds}, **graph.ops}
         found, count = [], 1 if rank is None else available
         for op, position, tiling in _annotations(ops.values()):
@@ -62,6 +61,15 @@ class AssignMesh(GraphPass):
                 variables[declare(op.name, op.attrs).key] = Layout(sharding, tuple(shape.as_list()))
         placed = graph.replace(placement=Placement(tuple(axes.values()), tensors, variables, rank))
         return placed if rank is None else with_partial_checkpoints(placed)
+
+
+def _spans_ranks(graph: StepGraph) -> bool:
+    """Where the ranks are a strategy's replicas, they hold different values, so a mesh stays within each."""
+    ops = list(graph.user_ops.values())
+    tilings = [each for *_, each in _annotations(ops)]
+    if not tilings or any(op.type in _BETWEEN_REPLICAS for op in ops) or (size := job.place()[1]) == 1:
+        return False
+    return any(len(each.devices) == size or each.devices_needed > len(graph.devices) for each in tilings)
 
 
 def _refuse(op: GraphOp, message: str) -> NoReturn:
