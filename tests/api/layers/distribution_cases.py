@@ -11,6 +11,7 @@ def ask(distribution, statistics, methods="", at=None):
 NAMES = {
     "d": lambda b: b.tf.distributions,
     "c": lambda b: b.tf.contrib.distributions,
+    "bi": lambda b: b.tf.contrib.distributions.bijectors,
     "kl": lambda b: b.tf.distributions.kl_divergence,
     "ask": lambda b: ask,
     "moments": lambda b: "mean variance stddev",
@@ -65,6 +66,12 @@ EXPRESSIONS = """
     ask(c.MultivariateNormalTriL(x(2, 3), tril(2, 3, 3)), most + " covariance", "log_prob", x(4, 1, 3))
     c.MultivariateNormalFullCovariance(x(1, 3), tril(3, 3)).log_prob(x(4, 3))
     kl(Diag(x(2, 3), p(2, 3)), c.MultivariateNormalTriL(x(2, 3), tril(3, 3)))
+    [(f.forward(x(3)), f.inverse(p(3))) for f in (bi.Exp(), bi.Sigmoid(), bi.Softplus(2.0), bi.AffineScalar(1.0, 2.0))]
+    [f.inverse_log_det_jacobian(p(2, 3), 1) for f in (bi.Softplus(), bi.Invert(bi.Sigmoid()), bi.Identity())]
+    bi.Chain([bi.Exp(), bi.AffineScalar(x(3), p(3))]).forward_log_det_jacobian(x(2, 3), 1)
+    ask(c.TransformedDistribution(d.Normal(x(3), 1.0), bi.Exp()), "", "log_prob cdf", p(2, 3))
+    c.TransformedDistribution(d.Normal(x(2), 1.0), bi.Sigmoid(), event_shape=[3]).log_prob(p(4, 2, 3))
+    c.TransformedDistribution(d.Normal(x(), 1.0), bi.Exp(), [2], [3]).sample(2, seed=1)
     c.fill_triangular(x(2, 6)), c.fill_triangular(x(10), upper=True)
     ask(c.Independent(d.Normal(x(2, 3, 2), 1.0)), most, "log_prob", x(1, 3, 2))
     kl(c.Independent(d.Normal(x(2, 3), 1.0), 1), c.Independent(d.Normal(x(2, 3), 2.0), 1))

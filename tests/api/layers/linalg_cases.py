@@ -20,6 +20,7 @@ NAMES = {
     # Vectors are fixed only up to their signs.
     "unsigned": lambda b: lambda factors: [each * each for each in factors],
     "uses": lambda b: uses,
+    "full": lambda b: lambda *shape: b.tf.linalg.LinearOperatorFullMatrix(square(b)(*shape), is_square=True),
 }
 
 EXPRESSIONS = """
@@ -52,6 +53,11 @@ EXPRESSIONS = """
     uses(la.LinearOperatorFullMatrix(square(2, 3)), m(3, 2)), uses(la.LinearOperatorDiag(m(2, 3) + 2), m(3, 2))
     uses(la.LinearOperatorIdentity(3, [2], tf.float64), m(3, 2))
     uses(la.LinearOperatorScaledIdentity(2, m(3) + 2), m(2, 1))
+    [uses(kind([full(2, 2), full(2)]), m(2, 4, 1)) for kind in (la.LinearOperatorKronecker, la.LinearOperatorBlockDiag)]
+    uses(la.LinearOperatorComposition([full(2), full(2)]), m(2, 1)), la.LinearOperatorZeros(2, None, [3]).to_dense()
+    la.LinearOperatorAdjoint(full(2)).to_dense(), la.LinearOperatorInversion(full(2)).to_dense()
+    la.LinearOperatorLowRankUpdate(full(3), m(3, 2), m(2), m(3, 2)).to_dense()
+    la.LinearOperatorHouseholder(m(2, 3)).to_dense(), la.LinearOperatorToeplitz(m(3), m(3)).to_dense()
     tf.random.stateless_uniform([5], [1, 2], x(), 3), tf.random.stateless_uniform([5], fed([-1, 7]), 2, 90, tf.int64)
     tf.random.stateless_normal([2, 3], [3, 4], x(3), 2), tf.random.stateless_truncated_normal([50], [5, 6])
     tf.random.stateless_categorical(x(1, 6), 9, [1, 2]), tf.random.stateless_multinomial(x(2, 6), 4, [1, 2], tf.int32)

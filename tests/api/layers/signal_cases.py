@@ -23,7 +23,8 @@ EXPRESSIONS = """
     [f(z(2, 3, 4)) / 4 for f in (tf.fft, tf.ifft, tf.fft2d, tf.ifft2d, sg.fft3d, tf.spectral.ifft3d)]
     sg.rfft(x(2, 6)), sg.rfft(x(2, 6), [9]), sg.rfft2d(x(2, 3, 4), [4, 4])
     sg.irfft(z(2, 4)), sg.irfft(z(2, 4), [7]), sg.irfft2d(z(2, 3, 3))
-    no gradient sg.rfft(x(2, 6), [4]), sg.irfft(z(2, 4), [4]), sg.irfft(z(2, 4), [12]), sg.irfft3d(sg.rfft3d(x(2, 3, 4)))
+    no gradient sg.rfft(x(2, 6), [4]), sg.irfft(z(2, 4), [4]), sg.irfft(z(2, 4), [12])
+    no gradient sg.irfft3d(sg.rfft3d(x(2, 3, 4)))
     sg.fftshift(x(3, 4, unknown=0)), sg.ifftshift(x(3, 5, unknown=0), 1)
     [f(n, periodic) for f in (sg.hann_window, sg.hamming_window) for n in (1, 6, 7) for periodic in (True, False)]
     sg.frame(x(2, 11), 4, 3), sg.frame(x(7, 2), 4, 2, True, 9, 0), sg.overlap_and_add(x(2, 3, 5), 2)

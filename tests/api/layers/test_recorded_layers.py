@@ -10,6 +10,7 @@ from api.layers import observing
 
 # Cases run on the evaluator. Those with these words, one for each way of computing, run compiled too.
 COMPILED = ("dynamic lengths", "raw structure", "fused fed on", "renorm clipped", "log uniform unique", "ctc")
+COMPILED_STARTS = ("tf.sparse_tensor_dense_matmul", "tf.edit_distance(ids", "im.resize_bilinear", "la.solve", "sg.stft")
 CASES = [
     pytest.param(name, case, recorded[name], id=f"{path.stem}: {name}")
     for path in sorted(Path(__file__).parent.glob("*_cases.py"))
@@ -45,6 +46,7 @@ def approximate(record):
 @pytest.mark.filterwarnings("ignore:The batch normalization")
 @pytest.mark.parametrize(("name", "case", "expected"), CASES)
 def test_case(name, case, expected):
-    pipelines = [tf.passes.reference_pipeline] + [tf.passes.default_pipeline] * (name in COMPILED)
+    is_compiled = name in COMPILED or name.startswith(COMPILED_STARTS)
+    pipelines = [tf.passes.reference_pipeline] + [tf.passes.default_pipeline] * is_compiled
     for pipeline in pipelines:
         assert observing.outcome(name, case, tf, passes=pipeline()) == approximate(expected)

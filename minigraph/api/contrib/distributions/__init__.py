@@ -1,6 +1,12 @@
 """`tf.contrib.distributions`: those of `tf.distributions`, and more."""
 
-from minigraph.api.contrib.distributions.composed import Independent, Mixture, MixtureSameFamily
+from minigraph.api.contrib.distributions import bijectors
+from minigraph.api.contrib.distributions.composed import (
+    Independent,
+    Mixture,
+    MixtureSameFamily,
+    TransformedDistribution,
+)
 from minigraph.api.contrib.distributions.relaxed import (
     ExpRelaxedOneHotCategorical,
     OneHotCategorical,
@@ -61,7 +67,9 @@ __all__ = [
     "RelaxedOneHotCategorical",
     "ReparameterizationType",
     "StudentT",
+    "TransformedDistribution",
     "Uniform",
+    "bijectors",
     "fill_triangular",
     "kl_divergence",
 ]

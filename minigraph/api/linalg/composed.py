@@ -1,0 +1,116 @@
+"""Operators that are built as dense matrices, from other operators or from a few vectors."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from minigraph.api.linalg.operators import LinearOperator, LinearOperatorFullMatrix, with_common_batch
+from minigraph.framework import Tensor, convert_to_tensor, dtypes
+from minigraph.ops import arrays, linalg, maths
+
+
+class _Folded(LinearOperatorFullMatrix):
+    _combine: Callable[[Tensor, Tensor], Tensor]
+
+    def __init__(self, operators: Sequence[LinearOperator], *hints: Any, **named_hints: Any) -> None:
+        self.operators = list(operators)
+        if not self.operators:
+            raise ValueError("Expected a non-empty list of operators.")
+        dense = functools.reduce(type(self)._combine, [each.to_dense() for each in self.operators])
+        super().__init__(dense, *hints, **named_hints)
+
+
+class LinearOperatorComposition(_Folded):
+    """The product of operators."""
+
+    @staticmethod
+    def _combine(a: Tensor, b: Tensor) -> Tensor:
+        return a @ b
+
+
+class LinearOperatorKronecker(_Folded):
+    """The Kronecker product of operators."""
+
+    @staticmethod
+    def _combine(a: Tensor, b: Tensor) -> Tensor:
+        blocks = a[..., :, None, :, None] * b[..., None, :, None, :]
+        area = arrays.shape(a)[-2:] * arrays.shape(b)[-2:]
+        return arrays.reshape(blocks, arrays.concat([arrays.shape(blocks)[:-4], area], 0))
+
+
+class LinearOperatorBlockDiag(_Folded):
+    """Operators along a diagonal."""
+
+    @staticmethod
+    def _combine(a: Tensor, b: Tensor) -> Tensor:
+        a, b = with_common_batch(a, b)
+        right, left = (arrays.zeros_like(x[..., :1]) * arrays.zeros_like(y[..., :1, :]) for x, y in ((a, b), (b, a)))
+        return arrays.concat([arrays.concat([a, right], -1), arrays.concat([left, b], -1)], -2)
+
+
+class LinearOperatorAdjoint(LinearOperatorFullMatrix):
+    """The transpose of an operator."""
+
+    def __init__(self, operator: LinearOperator, *hints: Any, **named_hints: Any) -> None:
+        self.operator = operator
+        super().__init__(arrays.matrix_transpose(operator.to_dense()), *hints, **named_hints)
+
+
+class LinearOperatorInversion(LinearOperatorFullMatrix):
+    """The inverse of an operator."""
+
+    def __init__(self, operator: LinearOperator, *hints: Any, **named_hints: Any) -> None:
+        self.operator = operator
+        super().__init__(linalg.matrix_inverse(operator.to_dense()), *hints, **named_hints)
+
+
+class LinearOperatorLowRankUpdate(LinearOperatorFullMatrix):
+    """`base_operator + u @ diag(diag_update) @ v.T`, where `v` defaults to `u`."""
+
+    def __init__(
+        self,
+        base_operator: LinearOperator,
+        u: Any,
+        diag_update: Any = None,
+        v: Any = None,
+        is_diag_update_positive: bool | None = None,
+        *hints: Any,
+        **named_hints: Any,
+    ) -> None:
+        self.base_operator, self.is_diag_update_positive = base_operator, is_diag_update_positive
+        self.u, self.v = (convert_to_tensor(x, base_operator.dtype) for x in (u, u if v is None else v))
+        self.diag_update = None if diag_update is None else convert_to_tensor(diag_update, base_operator.dtype)
+        left = self.u if self.diag_update is None else self.u * self.diag_update[..., None, :]
+        super().__init__(base_operator.to_dense() + maths.matmul(left, self.v, transpose_b=True), *hints, **named_hints)
+
+
+class LinearOperatorHouseholder(LinearOperatorFullMatrix):
+    """The reflection that reverses `reflection_axis`."""
+
+    def __init__(self, reflection_axis: Any, *hints: Any, **named_hints: Any) -> None:
+        self.reflection_axis = convert_to_tensor(reflection_axis)
+        unit = self.reflection_axis / maths.norm(self.reflection_axis, axis=-1, keepdims=True)
+        identity = arrays.eye(arrays.shape(unit)[-1], dtype=unit.dtype)
+        super().__init__(identity - 2 * unit[..., None] * unit[..., None, :], *hints, **named_hints)
+
+
+class LinearOperatorToeplitz(LinearOperatorFullMatrix):
+    """The matrices with constant diagonals, and with this first column and first row."""
+
+    def __init__(self, col: Any, row: Any, *hints: Any, **named_hints: Any) -> None:
+        self.col, self.row = convert_to_tensor(col), convert_to_tensor(row)
+        steps = maths.range(arrays.shape(self.col)[-1])
+        below, above = (arrays.gather(x, abs(steps[:, None] - steps), axis=-1) for x in (self.col, self.row))
+        super().__init__(arrays.where_v2(steps[:, None] >= steps, below, above), *hints, **named_hints)
+
+
+class LinearOperatorZeros(LinearOperatorFullMatrix):
+    """Matrices of zeros."""
+
+    def __init__(
+        self, num_rows: Any, num_columns: Any = None, batch_shape: Any = None, dtype: Any = None, **named_hints: Any
+    ) -> None:
+        like = arrays.eye(num_rows, num_columns, batch_shape, dtype or dtypes.float32)
+        super().__init__(arrays.zeros_like(like), **{"is_non_singular": False, **named_hints})
