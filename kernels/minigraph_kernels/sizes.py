@@ -111,10 +111,10 @@ def symbol(atom: Atom) -> Polynomial:
 
 def symbol_name(size: Size) -> str | None:
     """The symbol that `size` is, if it is just one."""
-    match terms(size):
-        case [([str(name)], 1)]:
-            return name
-    return None
+    if isinstance(size, int) or len(size.terms) > 1:
+        return None
+    atoms, coefficient = size.terms[0]
+    return atoms[0] if len(atoms) == coefficient == 1 and isinstance(atoms[0], str) else None
 
 
 def product(sizes: Iterable[Size]) -> Size:
@@ -235,26 +235,32 @@ def symbols_in(sizes: Iterable[Size]) -> list[str]:
     return list(names)
 
 
-def _replace_symbols(size: Size, replace: Callable[[str], Size]) -> Size:
+def substitute(size: Size, values: Mapping[str, Size]) -> Size:
     if isinstance(size, int):
         return size
 
     def value(atom: Atom) -> Size:
         if isinstance(atom, str):
-            return replace(atom)
-        return FUNCTIONS[atom.function](_replace_symbols(atom.left, replace), _replace_symbols(atom.right, replace))
+            return values[atom] if atom in values else symbol(atom)
+        return FUNCTIONS[atom.function](substitute(atom.left, values), substitute(atom.right, values))
 
     return total(product(map(value, atoms)) * coefficient for atoms, coefficient in size.terms)
 
 
-def substitute(size: Size, values: Mapping[str, Size]) -> Size:
-    return _replace_symbols(size, lambda name: values[name] if name in values else symbol(name))
-
-
 def evaluate(size: Size, values: Mapping[str, int]) -> int:
-    result = _replace_symbols(size, values.__getitem__)
-    assert isinstance(result, int)
-    return result
+    return size if isinstance(size, int) else _evaluate(size, values.__getitem__)
+
+
+def _evaluate(size: Size, value_of: Callable[[str], int]) -> int:
+    result: Any = 0
+    for atoms, term in terms(size):
+        for atom in atoms:
+            if isinstance(atom, str):
+                term *= value_of(atom)
+            else:
+                term *= FUNCTIONS[atom.function](_evaluate(atom.left, value_of), _evaluate(atom.right, value_of))  # type: ignore[assignment]
+        result += term
+    return int(result)
 
 
 # Choices that affect only speed take a symbol to be about this large. They never look at its actual value, so one
@@ -263,9 +269,7 @@ _TYPICAL = 128
 
 
 def estimate(size: Size) -> int:
-    result = _replace_symbols(size, lambda _: _TYPICAL)
-    assert isinstance(result, int)
-    return result
+    return size if isinstance(size, int) else _evaluate(size, lambda _: _TYPICAL)
 
 
 def map_sizes(data: T, function: Callable[[Polynomial], Size]) -> T:

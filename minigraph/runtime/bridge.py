@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,8 @@ class Handles:
     def encode(self, array: Array) -> Array:
         if array.dtype != object:
             return array
+        if not array.ndim:
+            return np.array(self._number(array[()]))
         return np.fromiter(map(self._number, array.flat), np.int64, array.size).reshape(array.shape)
 
     def decode(self, array: Array, element: Element) -> Array:
@@ -46,29 +48,30 @@ class HostBridge:
         self._results: Sequence[Array] = ()
 
     def __call__(self, record: bytes) -> None:
-        site, symbols, *addresses = np.frombuffer(record, np.int64).tolist()
+        site, symbols, *addresses = memoryview(record).cast("q")
         if site % 2:
-            for result, address in zip(map(self._handles.encode, self._results), addresses):
+            for result, address in zip(self._results, addresses):
                 array_at(address, result.shape, result.dtype)[...] = result
         else:
-            words = array_at(symbols, (len(self._interface.symbols),), np.dtype(np.int64))
-            self._compute(self._interface.host_sites[site // 2], words, addresses)
+            self._compute(self._interface.host_sites[site // 2], symbols, addresses)
 
-    def _compute(self, site: HostSite, words: Array, addresses: Sequence[int]) -> None:
-        names = self._interface.symbols
+    def _compute(self, site: HostSite, symbols_address: int, addresses: Sequence[int]) -> None:
+        names, handles = self._interface.symbols, self._handles
+        words = array_at(symbols_address, (len(names),), Element.I64.stored)
         symbols = dict(zip(names, words.tolist()))
-
-        def shape(type: Type) -> tuple[int, ...]:
-            return tuple(sizes.evaluate(size, symbols) for size in type.shape)
-
         # Copies, since an exception's traceback, or a careless op, could keep a view after the memory has gone.
         operands = [
-            self._handles.decode(array_at(address, shape(type), type.element.stored).copy(), type.element)
+            handles.decode(array_at(address, _shape(type, symbols), type.element.stored).copy(), type.element)
             for address, type in zip(addresses, site.operands)
         ]
-        self._results = self._host(site.call, operands)
-        for name, size in site.call.bindings([result.shape for result in self._results]).items():
-            words[names.index(name)] = symbols[name] = sizes.evaluate(size, {})
-        for position, (result, type) in enumerate(zip(self._results, site.call.types)):
-            if result.shape != shape(type):
-                raise self._host.wrong_shape(site.call, position, result.shape, shape(type))
+        results = self._host(site.call, operands)
+        for name, (position, axis) in site.call.sources.items():
+            words[names.index(name)] = symbols[name] = results[position].shape[axis]
+        for position, (result, type) in enumerate(zip(results, site.call.types)):
+            if result.shape != _shape(type, symbols):
+                raise self._host.wrong_shape(site.call, position, result.shape, _shape(type, symbols))
+        self._results = [*map(handles.encode, results)]
+
+
+def _shape(type: Type, symbols: Mapping[str, int]) -> tuple[int, ...]:
+    return tuple([size if isinstance(size, int) else sizes.evaluate(size, symbols) for size in type.shape])

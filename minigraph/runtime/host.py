@@ -14,7 +14,7 @@ import numpy as np
 from minigraph.framework import dtypes, errors
 from minigraph.framework.arrays import to_array
 from minigraph.framework.dtypes import DType
-from minigraph.ir import Type, sizes
+from minigraph.ir import Type
 from minigraph.ir.prim import StepFailure
 from minigraph.ir.primitives import HostCall
 from minigraph.ir.scalars import Array
@@ -166,13 +166,10 @@ def _checked(op: GraphOp, position: int, result: Any, type: Type) -> Array:
     if array.dtype != dtype.numpy_dtype:
         raise _mismatch(op, f"{what} is {array.dtype}, but {dtype.name} was expected.")
     # A scalar object is its own box, so a lowering that knows it for a scalar gets it bare.
-    if type == BOX and shape.rank is None and (array.ndim or array.dtype != object):
+    if shape.rank is None and type == BOX and (array.ndim or array.dtype != object):
         box = np.empty((), object)
         box[()] = Box(array)
         return box
-    fits = array.ndim == type.rank and all(
-        isinstance(size, sizes.Polynomial) or size == extent for size, extent in zip(type.shape, array.shape)
-    )
-    if not fits:
+    if array.ndim != type.rank or any(isinstance(a, int) and a != b for a, b in zip(type.shape, array.shape)):
         raise _mismatch(op, f"{what} has shape {array.shape}, but the graph says {shape}.")
     return array

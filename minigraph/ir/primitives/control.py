@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from minigraph.ir.core import Block, Primitive, Type, expect
 from minigraph_kernels import sizes
@@ -74,15 +75,20 @@ class _Joining(Primitive):
     def defines(self) -> tuple[str, ...]:
         return self.symbols
 
-    def bindings(self, shapes: Sequence[Sequence[Size]]) -> dict[str, Size]:
-        """The value of each symbol when the results have these shapes."""
+    @cached_property
+    def sources(self) -> dict[str, tuple[int, int]]:
+        """For each symbol, a result and an axis of which it is the size."""
         found = {
-            sizes.symbol_name(declared): size
-            for type, shape in zip(self.types, shapes)
-            for declared, size in zip(type.shape, shape)
+            sizes.symbol_name(size): (position, axis)
+            for position, type in enumerate(self.types)
+            for axis, size in enumerate(type.shape)
         }
         expect(all(name in found for name in self.symbols), "each symbol must be the size of an axis of a result")
         return {name: found[name] for name in self.symbols}
+
+    def bindings(self, shapes: Sequence[Sequence[Size]]) -> dict[str, Size]:
+        """The value of each symbol when the results have these shapes."""
+        return {name: shapes[position][axis] for name, (position, axis) in self.sources.items()}
 
     def expect_results(self, actual: Sequence[Type], what: str) -> None:
         expect([type.rank for type in actual] == [type.rank for type in self.types], f"{what} must match the results")
