@@ -17,7 +17,7 @@ def _clean(name: str) -> str:
     return re.sub(r"[^-/\w.]", "_", name, flags=re.ASCII).lstrip("/")
 
 
-def _summarize(
+def summarize(
     name: str, family: str | None, tensor: Any, collections: Keys, make: Callable[[str, str], Tensor]
 ) -> Tensor:
     """Calls `make(tag, op_name)`. TensorBoard groups tags by their start, so the family goes there too."""
@@ -36,12 +36,12 @@ def _positive(max_outputs: int) -> int:
 
 def scalar(name: str, tensor: Any, collections: Keys = None, family: str | None = None) -> Tensor:
     """A summary of one number."""
-    return _summarize(name, family, tensor, collections, lambda tag, op: summary_ops.scalar_summary(tag, tensor, op))
+    return summarize(name, family, tensor, collections, lambda tag, op: summary_ops.scalar_summary(tag, tensor, op))
 
 
 def histogram(name: str, values: Any, collections: Keys = None, family: str | None = None) -> Tensor:
     """A summary of how the values are distributed. Its step fails if one is not finite."""
-    return _summarize(name, family, values, collections, lambda tag, op: summary_ops.histogram_summary(tag, values, op))
+    return summarize(name, family, values, collections, lambda tag, op: summary_ops.histogram_summary(tag, values, op))
 
 
 def image(name: str, tensor: Any, max_outputs: int = 3, collections: Keys = None, family: str | None = None) -> Tensor:
@@ -50,7 +50,7 @@ def image(name: str, tensor: Any, max_outputs: int = 3, collections: Keys = None
     def make(tag: str, op_name: str) -> Any:
         return summary_ops.image_summary(tag, tensor, _positive(max_outputs), name=op_name)
 
-    return _summarize(name, family, tensor, collections, make)
+    return summarize(name, family, tensor, collections, make)
 
 
 def audio(
@@ -61,7 +61,7 @@ def audio(
     def make(tag: str, op_name: str) -> Any:
         return summary_ops.audio_summary(tag, tensor, sample_rate, _positive(max_outputs), op_name)
 
-    return _summarize(name, family, tensor, collections, make)
+    return summarize(name, family, tensor, collections, make)
 
 
 def tensor_summary(
@@ -82,7 +82,7 @@ def tensor_summary(
     def make(tag: str, op_name: str) -> Any:
         return summary_ops.tensor_summary(tag, tensor, metadata.SerializeToString(), op_name)
 
-    return _summarize(name, family, tensor, collections, make)
+    return summarize(name, family, tensor, collections, make)
 
 
 def text(name: str, tensor: Any, collections: Keys = None) -> Tensor:

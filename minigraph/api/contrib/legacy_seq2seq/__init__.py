@@ -1,0 +1,36 @@
+"""`contrib.legacy_seq2seq`: sequence models that are unrolled over lists of tensors."""
+
+from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
+from minigraph.api.contrib.legacy_seq2seq.decoders import (
+    attention_decoder,
+    embedding_attention_decoder,
+    embedding_rnn_decoder,
+    rnn_decoder,
+)
+from minigraph.api.contrib.legacy_seq2seq.losses import model_with_buckets, sequence_loss, sequence_loss_by_example
+from minigraph.api.contrib.legacy_seq2seq.models import (
+    basic_rnn_seq2seq,
+    embedding_attention_seq2seq,
+    embedding_rnn_seq2seq,
+    embedding_tied_rnn_seq2seq,
+    one2many_rnn_seq2seq,
+    tied_rnn_seq2seq,
+)
+
+__all__ = [
+    "attention_decoder",
+    "basic_rnn_seq2seq",
+    "embedding_attention_decoder",
+    "embedding_attention_seq2seq",
+    "embedding_rnn_decoder",
+    "embedding_rnn_seq2seq",
+    "embedding_tied_rnn_seq2seq",
+    "model_with_buckets",
+    "one2many_rnn_seq2seq",
+    "rnn_decoder",
+    "sequence_loss",
+    "sequence_loss_by_example",
+    "tied_rnn_seq2seq",
+]
+
+_add_inner_paths(__name__, "ops", "seq2seq")

@@ -1,0 +1,44 @@
+"""`contrib.training`: hyperparameters, bucketed batches, and loops that train and evaluate."""
+
+from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
+from minigraph.api.contrib.slim.learning import add_gradients_summaries, clip_gradient_norms, multiply_gradients
+from minigraph.api.contrib.training.buckets import bucket, bucket_by_sequence_length
+from minigraph.api.contrib.training.hparams import HParams, parse_values
+from minigraph.api.contrib.training.loops import (
+    StopAfterNEvalsHook,
+    SummaryAtEndHook,
+    clip_gradient_norms_fn,
+    create_train_op,
+    evaluate_once,
+    evaluate_repeatedly,
+    get_or_create_eval_step,
+    train,
+    wait_for_new_checkpoint,
+)
+from minigraph.api.contrib.training.placing import GreedyLoadBalancingStrategy, RandomStrategy, byte_size_load_fn
+from minigraph.api.train import checkpoints_iterator
+
+__all__ = [
+    "GreedyLoadBalancingStrategy",
+    "HParams",
+    "RandomStrategy",
+    "StopAfterNEvalsHook",
+    "SummaryAtEndHook",
+    "add_gradients_summaries",
+    "bucket",
+    "bucket_by_sequence_length",
+    "byte_size_load_fn",
+    "checkpoints_iterator",
+    "clip_gradient_norms",
+    "clip_gradient_norms_fn",
+    "create_train_op",
+    "evaluate_once",
+    "evaluate_repeatedly",
+    "get_or_create_eval_step",
+    "multiply_gradients",
+    "parse_values",
+    "train",
+    "wait_for_new_checkpoint",
+]
+
+_add_inner_paths(__name__, "training", "bucket_ops", "device_setter", "evaluation", "hparam", "training")
