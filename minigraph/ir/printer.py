@@ -143,6 +143,10 @@ def _kernel_lines(kernel: Kernel) -> list[str]:
     return [kernel_heading(kernel) + " {", *_indented(body), "}"]
 
 
+def format_kernel(kernel: Kernel) -> str:
+    return "\n".join(_kernel_lines(kernel))
+
+
 class _Printer:
     def __init__(self) -> None:
         self.names: dict[Value, str] = {}

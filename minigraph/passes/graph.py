@@ -114,8 +114,8 @@ class GraphOp:
 
     def __str__(self) -> str:
         arguments = ", ".join([*map(str, self.inputs), *(f"^{name}" for name in self.control)])
-        attrs = ", ".join(f"{name}={_attribute_text(value)}" for name, value in sorted(self.attrs.items()))
-        results = ", ".join(f"{dtype.name}{_attribute_text(shape)}" for dtype, shape in self.outputs)
+        attrs = ", ".join(f"{name}={attribute_text(value)}" for name, value in sorted(self.attrs.items()))
+        results = ", ".join(f"{dtype.name}{attribute_text(shape)}" for dtype, shape in self.outputs)
         return "".join(
             [
                 f"{self.name} = {self.type}({arguments})",
@@ -130,7 +130,7 @@ class GraphOp:
         )
 
 
-def _attribute_text(value: Any) -> str:
+def attribute_text(value: Any) -> str:
     if isinstance(value, DType):
         return value.name
     if isinstance(value, TensorShape):
@@ -138,7 +138,7 @@ def _attribute_text(value: Any) -> str:
     if isinstance(value, np.ndarray):
         return str(value.tolist()) if value.size <= 8 else f"<{value.size} elements>"
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_attribute_text, value))}]"
+        return f"[{', '.join(map(attribute_text, value))}]"
     return "<function>" if callable(value) else repr(value)
 
 

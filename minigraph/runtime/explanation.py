@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from minigraph.framework.graph import Graph
-from minigraph.ir import Node, Program
+from minigraph.ir import Node, Program, Size, sizes
 from minigraph.ir import primitives as p
 from minigraph.ir.printer import kernel_heading
 from minigraph.ir.scalars import Array
@@ -56,6 +58,7 @@ class Explanation:
         """Internal."""
         self._pipeline = compiler.pipeline
         self._graph_stages, self._program_stages = graph_stages, plan.program_stages(feeds)
+        self._sizes = plan.signature(feeds).hints
         last, emit = self._program_stages[-1][1], compiler.emit if self.is_compiled else None
         self.planned = emit.planned(last) if emit else last
         """Internal. The program that is emitted."""
@@ -103,7 +106,17 @@ class Explanation:
         names = [name for name, _ in self._program_stages]
         if fuse is None or fuse.name not in names:
             return ()
-        return tuple(fuse.refusals(self._program_stages[names.index(fuse.name) - 1][1]))
+        return tuple(dict.fromkeys(fuse.refusals(self._program_stages[names.index(fuse.name) - 1][1])))
+
+    def size_now(self, size: Size) -> int:
+        """Internal. For the sizes of these feeds, and a typical value of each size that depends on data."""
+        return sizes.estimate(sizes.substitute(size, self._sizes))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes one HTML page, which needs no other file and no network."""
+        from minigraph.runtime.page import render
+
+        Path(path).write_text(render(self), encoding="utf-8")
 
     def summary(self) -> str:
         lines = [f"kernels: {len(self.kernels)}" if self.is_compiled else "not compiled: it runs on NumPy"]

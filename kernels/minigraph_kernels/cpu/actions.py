@@ -16,7 +16,7 @@ from minigraph_kernels.cpu.loops import emit_loop
 from minigraph_kernels.cpu.random_bits import emit_philox
 from minigraph_kernels.cpu.sorting import emit_argsort
 from minigraph_kernels.cpu.support import Support
-from minigraph_kernels.cpu.target import Target
+from minigraph_kernels.cpu.target import Target, host_target
 from minigraph_kernels.descriptions import Argsort, Gemm, Kernel, Loop, Pack, Philox, Together
 from minigraph_kernels.schedule import (
     Action,
@@ -61,6 +61,13 @@ def emit_kernel(module: Module, target: Target, kernel: Kernel, buffer_count: in
             effort = emit_argsort(context, kernel, task)
     context.f.ret()
     return module.add(type(kernel).__name__.lower(), context.f), effort
+
+
+def kernel_llvm(kernel: Kernel, buffer_count: int) -> str:
+    """One kernel's LLVM text for this CPU, for people to read."""
+    module = Module()
+    emit_kernel(module, host_target(), kernel, buffer_count)
+    return module.text()
 
 
 def _emit_together(context: Context, kernel: Together, task: Share) -> Effort:
