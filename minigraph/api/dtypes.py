@@ -24,7 +24,7 @@ from minigraph.framework.dtypes import (
     uint64,
     variant,
 )
-from minigraph.ops.maths import cast, saturate_cast
+from minigraph.ops.maths import cast, complex, saturate_cast
 from minigraph.ops.strings import as_string
 
 __all__ = [
@@ -34,6 +34,7 @@ __all__ = [
     "bfloat16",
     "bool",
     "cast",
+    "complex",
     "complex64",
     "complex128",
     "double",

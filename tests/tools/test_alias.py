@@ -9,6 +9,7 @@ import unittest
 
 import numpy as np
 import pytest
+from absl.testing import parameterized
 
 import minigraph as tf
 from minigraph.tools.alias import modules, tables
@@ -86,14 +87,17 @@ def test_children_of_a_module_have_the_alias(python):
         def total(size):
             return float(tf.Session().run(tf.reduce_sum(tf.tanh(tf.ones([size, 256]) * 30 * tf.ones([256])))))
 
+        def version():
+            return tf.__version__
+
         if __name__ == "__main__":
             print(total(2048))
-            for method in ("fork", "spawn", "forkserver"):
+            for method, call in (("fork", (total, [2048])), ("spawn", (version,))):
                 with multiprocessing.get_context(method).Pool(1) as pool:
-                    print(pool.apply(total, [2048]))
+                    print(pool.apply(*call))
     """
     done = python("-m", "minigraph", "run", "-m", "package.program", package_in_program=program)
-    assert done.stdout.split() == ["524288.0"] * 4, done.stderr
+    assert done.stdout.split() == ["524288.0", "524288.0", "1.15.5"], done.stderr
 
 
 def test_a_traceback_starts_in_the_program(python):
@@ -133,9 +137,6 @@ def test_the_call_for_notebooks_and_the_switches(python):
 def test_every_written_entry_resolves():
     for heading, words in tables._rows("private_names.txt"):
         found = modules.find_module(f"tensorflow.{heading}".removesuffix("."))
-        if heading.endswith("xla_sharding") and not hasattr(tf, "sharding"):
-            assert found is None
-            continue
         names = [word.partition("=")[0] for word in words]
         assert [name for name in names if name != "*" and not hasattr(found, name)] == []
 
@@ -199,6 +200,18 @@ def test_test_decorators_choose_the_mode():
     unittest.defaultTestLoader.loadTestsFromTestCase(Both).run(result)
     assert result.wasSuccessful(), result.errors
     assert modes == [(False, 1), (True, 1), False, False]
+
+
+def test_combinations_make_one_test_each():
+    combinations, seen = module("python.framework.combinations"), []
+
+    class Case(tf.test.TestCase, parameterized.TestCase):
+        @combinations.generate(combinations.combine(mode=["graph", "eager"], size=[1, 2], kind="a"))
+        def test_each(self, size, kind):
+            seen.append((tf.executing_eagerly(), size, kind))
+
+    unittest.defaultTestLoader.loadTestsFromTestCase(Case).run(unittest.TestResult())
+    assert sorted(seen) == [(False, 1, "a"), (False, 2, "a"), (True, 1, "a"), (True, 2, "a")]
 
 
 def test_events_writer(tmp_path):

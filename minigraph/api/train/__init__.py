@@ -186,7 +186,7 @@ _LAZY_NAMES = {
         ["BytesList", "Feature", "FeatureList", "FeatureLists", "Features", "FloatList", "Int64List"],
         "minigraph.formats.protos",
     ),
-    **dict.fromkeys(["Example", "SequenceExample"], "minigraph.formats.protos"),
+    **dict.fromkeys(["ClusterDef", "Example", "JobDef", "SequenceExample"], "minigraph.formats.protos"),
     "summary_iterator": "minigraph.formats.events",
     "SaverDef": "minigraph.formats.protos",
     "export_meta_graph": "minigraph.formats.graphs.meta_graph",

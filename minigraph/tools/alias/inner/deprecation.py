@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-import inspect as inspect
+import inspect
 import warnings
 from collections.abc import Callable
 from typing import Any

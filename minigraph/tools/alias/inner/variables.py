@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from minigraph.api.metrics.common import accumulator
 from minigraph.framework import TensorShape, executing_eagerly_outside_functions
 from minigraph.ops import state
 from minigraph.ops.state.eager_variable import EagerVariable
@@ -59,3 +60,8 @@ def variable_op(
     """The bare tensor of a ref variable."""
     shape = TensorShape(shape if set_shape else None)
     return variable_v2(shape=shape, dtype=dtype, container=container, shared_name=shared_name, name=name)
+
+
+def metric_variable(shape: Any, dtype: Any, validate_shape: bool = True, name: str | None = None) -> Any:
+    """A local variable of zeros, in which a metric accumulates."""
+    return accumulator(name or "Variable", shape, dtype)
