@@ -53,6 +53,18 @@ def test_libraries_run_eagerly():
         assert tf.distributions.Categorical([0.0, -np.inf]).sample(2).numpy().tolist() == [0, 0]
 
 
+def test_only_the_matrix_with_a_nan_has_nan_factors():
+    matrices = np.array([[[np.nan, 1], [1, 2]], [[1, 0], [0, 2]]])
+    assert_close(run(tf.linalg.eigh(matrices)[0]), [[np.nan] * 2, [1, 2]])
+    assert_close(run(tf.svd(matrices)[0]), [[np.nan] * 2, [2, 1]])
+
+
+@pytest.mark.parametrize("row", [-1, 2])
+def test_crossing_rejects_a_row_out_of_range(row):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="is not in"):
+        run(tf.sparse.cross([tf.SparseTensor([[row, 0]], ["a"], [2, 2])]).values)
+
+
 def shifted(a):
     return a + 3 * np.eye(3)
 

@@ -59,9 +59,19 @@ def qr(input: Any, full_matrices: bool = False, name: str | None = None) -> Qr:
     return Qr(*_qr(input, full_matrices, name))
 
 
+def _finite(matrices: Array) -> tuple[Array, Array]:
+    """Zeroes each matrix that is not finite, of which LAPACK may make anything, and marks it with NaN in place of 1."""
+    is_finite = np.isfinite(matrices).all((-2, -1), keepdims=True)
+    return np.where(is_finite, matrices, 0), np.where(is_finite, 1, np.nan)
+
+
 @routine("SelfAdjointEigV2", "nn", lambda compute_v, **_: "n,nn" if compute_v else "n,-", out=["T", "T"])
 def _eigh(input: Array, *, compute_v: bool = True) -> Any:
-    return np.linalg.eigh(input) if compute_v else (np.linalg.eigvalsh(input), [])
+    input, marks = _finite(np.tril(input))
+    if not compute_v:
+        return np.linalg.eigvalsh(input) * marks[..., 0], []
+    values, vectors = np.linalg.eigh(input)
+    return values * marks[..., 0], vectors * marks
 
 
 def _over_gaps(x: Tensor, values: Tensor) -> Tensor:
@@ -97,9 +107,7 @@ def _svd_outputs(compute_uv: bool, full_matrices: bool, **_: Any) -> str:
 
 @routine("Svd", "mn", _svd_outputs, out=["T", "T", "T"])
 def _svd(input: Array, *, compute_uv: bool = True, full_matrices: bool = False) -> Any:
-    # LAPACK gives up on a matrix that is not finite, where TensorFlow gives NaNs.
-    is_finite = np.isfinite(input).all((-2, -1), keepdims=True)
-    input, marks = np.where(is_finite, input, 0), np.where(is_finite, 1, np.nan)
+    input, marks = _finite(input)
     if not compute_uv:
         return np.linalg.svd(input, compute_uv=False) * marks[..., 0], [], []
     u, s, vt = np.linalg.svd(input, full_matrices)

@@ -45,6 +45,8 @@ def _cross(
     rows: list[list[list[Any]]] = [[[] for _ in values] for _ in range(shapes[0][0])]
     for column, (places, features) in enumerate(zip(indices, values)):
         for row, feature in zip(places[:, 0].tolist(), features.tolist()):
+            if not 0 <= row < len(rows):
+                raise errors.InvalidArgumentError(None, None, f"The row {row} is not in [0, {len(rows)}).")
             rows[row][column].append(feature)
     found = [(i, j, each) for i, row in enumerate(rows) for j, each in enumerate(itertools.product(*row))]
     crossed: list[Any]
