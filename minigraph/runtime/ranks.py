@@ -26,8 +26,7 @@ def expect_same_inputs(step: Step, feeds: Mapping[str, Array]) -> None:
     Numbers that each rank drew with NumPy would otherwise train different models, and nothing would show it.
     """
     storage = step.storage
-    whole = {**feeds, **{key: array for key, array in storage.arrays.items() if not storage.splits.get(key)}}
-    whole |= {port.name: step.argument(port, feeds) for port in step.inputs if port.kind == "constant"}
+    whole = {port.name: step.argument(port, feeds) for port in step.inputs if not storage.splits.get(port.name)}
     own = {name: zlib.crc32(np.ascontiguousarray(x).tobytes()) for name, x in whole.items() if x.dtype != object}
     try:
         checksums = job.join().together("a step that is sharded across ranks", lambda: own)

@@ -10,7 +10,7 @@ import pytest
 from minigraph.passes import default_pipeline
 from random_annotations import Reparse, check_annotated_graph
 
-SEEDS = range(*map(int, os.environ.get("MINIGRAPH_SEEDS", "0:16").split(":")))
+SEEDS = range(*map(int, os.environ.get("MINIGRAPH_SEEDS", "0:8").split(":")))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

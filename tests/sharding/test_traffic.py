@@ -119,3 +119,26 @@ def test_explain_shows_shardings_and_bytes():
         summary = session.explain(y).summary()
     assert "w: f64[6@m0, 2]" in summary
     assert "all_reduce f64[4, 2] over m0: 64 bytes from y" in summary
+
+
+def test_a_convolutional_and_recurrent_network_keeps_an_uneven_batch_split():
+    tf.set_random_seed(1)
+    images = tf.layers.conv2d(split(weights(7, 6, 6, 2).value() * 2, 0, 3), 4, 3)
+    pooled = tf.layers.max_pooling2d(tf.nn.dropout(images, rate=0.3), 2, 2)
+    outputs, _ = tf.nn.dynamic_rnn(tf.nn.rnn_cell.GRUCell(5), tf.reshape(pooled, [7, 4, 4]), dtype=tf.float64)
+    loss = tf.losses.sparse_softmax_cross_entropy(tf.range(7) % 5, outputs[:, -1])
+    gradients = tf.gradients(loss, tf.trainable_variables()[1:])
+    assert [kind for kind, _ in traffic(gradients, devices=3)] == ["all_reduce"] * len(gradients)
+
+
+def test_every_type_can_be_split():
+    fetches, numbers = [], np.random.default_rng(0).integers(3, size=(7, 4))
+    for dtype in (tf.bool, tf.uint8, tf.int64, tf.float16, tf.bfloat16, tf.complex64):
+        x = split(tf.Variable(numbers.astype(dtype.as_numpy_dtype)), 0, 3)
+        fetches += [split(x, 1, 3, use_sharding_op=True), tf.gather(x, [6, 0])]
+        if dtype is tf.bool:
+            fetches += [tf.reduce_all(x, 0), tf.reduce_any(x, 0), tf.where(x)]
+        elif not dtype.is_complex:
+            fetches += [tf.reduce_sum(x, 0), tf.reduce_prod(x, 0), tf.argmax(x, 0)]
+    fetches += [tf.reduce_max(split(tf.Variable([1, np.nan, 2, 5]), 0, 3)), split(tf.Variable([*"abc"]), 0, 3)]
+    assert "all_to_all" in dict(traffic(fetches, devices=3))
