@@ -106,7 +106,9 @@ def test_markup_from_the_user_stays_text(opened):
     page = opened(tf.Session().explain(tf.check_numerics(tf.exp(1.0), markup)))
     page.click('[data-path="CheckNumerics"]')
     assert markup in page.inner_text(".panel")
-    tab(page, "Passes").get_by_text(markup).first.wait_for(state="attached")
+    view = tab(page, "Passes")
+    view.get_by_role("button", name="place").click()
+    view.get_by_text(markup).first.wait_for(state="attached")
     assert page.locator("#made").count() == 0
 
 

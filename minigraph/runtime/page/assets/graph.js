@@ -106,6 +106,8 @@ class GraphView {
     this.measure(this.root);
     Object.assign(this.root, { left: 0, top: -BOX.heading, height: this.root.height - BOX.heading });
     this.scene.replaceChildren(...this.contents(this.root), ...this.neighbours());
+    // Edges pass behind the boxes that have text in the middle.
+    this.scene.append(...this.scene.querySelectorAll(".box:not(.open)"));
   }
 
   contents(box) {

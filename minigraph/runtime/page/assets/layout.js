@@ -122,8 +122,10 @@ function spread(rows) {
     for (const row of sweep % 2 ? [...rows].reverse() : rows) {
       place(row, (node) => {
         const near = [...node.above, ...node.below];
+        // Without it, parts that only long edges join would drift apart.
+        const gravity = node.box ? 0.25 : 0;
         const pull = (other) => (node.box ? (other.box && !isAside(other) ? 4 : 0.001) : other.box ? 1 : 8);
-        return near.length ? sum(near, (other) => pull(other) * other.centre) / sum(near, pull) : 0;
+        return sum(near, (other) => pull(other) * other.centre) / (sum(near, pull) + gravity);
       });
     }
   }

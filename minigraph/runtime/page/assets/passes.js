@@ -80,7 +80,11 @@ class PassesView {
       heading.replaceChildren(`${side ? "After" : "Before"} ${pass.name}`, html("span.note", {}, plural(this.lines[side].length, "line"))));
     const rows = alignedRows(pass.runs, this.folds && !wanted);
     this.rows = wanted ? rows.filter((row) => row.at.some((at, side) => this.lines[side][at]?.includes(wanted))) : rows;
-    this.sides.forEach((side, i) => (widen(side, this.lines[i]), side.show(this.rows)));
+    this.sides.forEach((side, i) => (widen(side, this.lines[i]), side.show(this.rows), (side.node.scrollLeft = 0)));
+    // An edit at the end of long lines would be out of sight.
+    const { node } = this.sides[1];
+    const offset = node.querySelector("mark")?.offsetLeft;
+    if (offset > node.clientWidth - 40) node.scrollLeft = offset - node.clientWidth / 3;
   }
 
   unfold(index) {
