@@ -56,6 +56,7 @@ def test_a_script_runs_as_under_python(python):
         assert arg_scope is slim.arg_scope and math_ops.add is add is minigraph.add
         assert np.float is float and np.array([1], copy=False).sum() == 1 and isinstance([], collections.Iterable)
         assert pickle.loads(b"ctensorflow.python.ops.gen_math_ops\\ntanh\\n.") is tf.tanh
+        assert pickle.loads(pickle.dumps(tf.nn.rnn_cell)) is tf.nn.rnn_cell
         try:
             import tensorflow.contrib.tpu
         except ImportError as error:

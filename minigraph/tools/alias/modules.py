@@ -42,6 +42,10 @@ class AliasModule(ModuleType):
         if not (isinstance(value, AliasModule) and callable(getattr(self, name, None))):
             super().__setattr__(name, value)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # cloudpickle stores the modules that a function uses, but knows only plain ones.
+        return importlib.import_module, (self.__name__,)
+
     def __dir__(self) -> list[str]:
         offered = (name for source in self._sources for name in getattr(source, "__all__", None) or dir(source))
         return sorted({*offered, *self._entries} - {"*"})

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from minigraph.api.contrib.framework.helpers import deprecated
+from minigraph.ops.core.arguments import either
 
 __all__ = [
     "deprecated",
@@ -57,10 +58,7 @@ def deprecated_arg_values(date: str | None, instructions: str, warn_once: bool =
     return _warning_about(instructions, lambda name, value: name in values and value == values[name])
 
 
-def deprecated_argument_lookup(new_name: str, new_value: Any, old_name: str, old_value: Any) -> Any:
-    if old_value is not None and new_value is not None:
-        raise ValueError(f"Cannot specify both '{old_name}' and '{new_name}'")
-    return new_value if old_value is None else old_value
+deprecated_argument_lookup = either
 
 
 def silence() -> Any:
