@@ -7,7 +7,6 @@ import pytest
 
 import minigraph as tf
 
-
 seq2seq, summary = tf.contrib.seq2seq, tf.contrib.summary
 
 
