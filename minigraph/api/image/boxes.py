@@ -9,7 +9,7 @@ import numpy as np
 
 from minigraph.framework import Tensor, convert_to_tensor, dtypes, name_scope
 from minigraph.ops import arrays, maths
-from minigraph.ops.arrays.common import either
+from minigraph.ops.core.arguments import either
 from minigraph.ops.debugging.requiring import required
 from minigraph.ops.random import random_normal, random_uniform
 

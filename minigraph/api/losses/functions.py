@@ -8,8 +8,8 @@ from minigraph.api.losses.weighting import Reduction, add_loss, compute_weighted
 from minigraph.framework import GraphKeys, Tensor, control_dependencies, convert_to_tensor, dtypes, name_scope
 from minigraph.ops import arrays, maths, nn
 from minigraph.ops.basic import stop_gradient
+from minigraph.ops.core.arguments import either
 from minigraph.ops.debugging.alignment import assert_broadcastable, match_ranks, rank_gap, squeeze_if
-from minigraph.ops.maths.statistics import either
 
 
 def _require(**arguments: Any) -> None:

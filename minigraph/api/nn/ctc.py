@@ -12,8 +12,8 @@ from minigraph.framework.sparse_tensor import SparseTensor
 from minigraph.ops import arrays, maths, nn
 from minigraph.ops.basic import identity
 from minigraph.ops.control import foldl
+from minigraph.ops.core.arguments import either
 from minigraph.ops.debugging import Assert
-from minigraph.ops.nn.arguments import renamed
 
 _IMPOSSIBLE = -1e30
 """Stands for the log of zero, whose gradients would be NaN."""
@@ -86,7 +86,7 @@ def ctc_loss(
         raise TypeError("Expected labels (first argument) to be a SparseTensor")
     with name_scope("CTCLoss") as scope:
         logits, lengths = (
-            convert_to_tensor(renamed("logits", logits, "inputs", inputs)),
+            convert_to_tensor(either("logits", logits, "inputs", inputs)),
             maths.cast(sequence_length, "int32"),
         )
         logits = logits if time_major else swap_time_and_batch(logits)

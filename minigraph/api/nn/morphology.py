@@ -9,7 +9,7 @@ from typing import Any
 from minigraph.api.nn.rnn_cell.base import size_along
 from minigraph.framework import Tensor, convert_to_tensor, name_scope
 from minigraph.ops import arrays, maths
-from minigraph.ops.nn.arguments import renamed
+from minigraph.ops.core.arguments import either
 
 
 def dilation2d(
@@ -23,7 +23,7 @@ def dilation2d(
     dilations: Any = None,
 ) -> Tensor:
     """In each window and channel of NHWC images, the largest sum of an element and its place's in `filter`."""
-    filter, rates = renamed("filters", filters, "filter", filter), renamed("dilations", dilations, "rates", rates)
+    filter, rates = either("filters", filters, "filter", filter), either("dilations", dilations, "rates", rates)
     if padding not in ("SAME", "VALID") or any(len(x) != 4 or x[0] != 1 or x[3] != 1 for x in (strides, rates)):
         raise ValueError("dilation2d needs the padding SAME or VALID, and strides and rates of the form [1, y, x, 1].")
     with name_scope(name, "Dilation2D", [input, filter]):

@@ -13,9 +13,10 @@ from minigraph.framework.shapes import TensorShape, unknown_shape
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Size, Value, prim, sizes
 from minigraph.ops import arrays
-from minigraph.ops.arrays.common import either, exact_quotient, require_rank_at_least
+from minigraph.ops.arrays.common import exact_quotient, require_rank_at_least
 from minigraph.ops.arrays.padding import widths
 from minigraph.ops.core import index_type, op
+from minigraph.ops.core.arguments import either
 
 _NOT_DIVISIBLE = "Dimension size {} must be evenly divisible by {}"
 _LAYOUTS = {"NHWC": ((0, 1, 2, 3), (0, 1, 2, 3)), "NCHW": ((0, 2, 3, 1), (0, 3, 1, 2))}

@@ -14,13 +14,6 @@ from minigraph.ops.core import INDEX, TypeAttr, constant_value, derived_shapes, 
 INDICES = TypeAttr("Tindices", INDEX)
 
 
-def either(name: str, value: Any, old_name: str, old_value: Any) -> Any:
-    """The argument that was given under one of its two names."""
-    if value is not None and old_value is not None:
-        raise ValueError(f"Cannot specify both '{old_name}' and '{name}'")
-    return old_value if value is None else value
-
-
 def checked_axis(axis: int, rank: int) -> int:
     """An axis counted from the front, while the graph is built."""
     if not -rank <= axis < rank:

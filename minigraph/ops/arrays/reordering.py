@@ -8,8 +8,9 @@ from minigraph.framework import dtypes
 from minigraph.framework.operation import Operation
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Element, Size, Value, prim, sizes
-from minigraph.ops.arrays.common import derived_or, either, position_along
+from minigraph.ops.arrays.common import derived_or, position_along
 from minigraph.ops.core import INDEX, TypeAttr, index_type, op, unchanged
+from minigraph.ops.core.arguments import either
 
 
 @op("ReverseV2", types={"axis": index_type("Tidx")}, ranks={"axis": 1}, shape=derived_or(unchanged))

@@ -13,15 +13,9 @@ from minigraph.framework.shapes import TensorShape, unknown_shape
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Element, Size, Value, prim, sizes
 from minigraph.ops import arrays, maths
-from minigraph.ops.arrays.common import (
-    checked_axis,
-    constant_int,
-    derived_or,
-    either,
-    exact_quotient,
-    leading_size,
-)
+from minigraph.ops.arrays.common import checked_axis, constant_int, derived_or, exact_quotient, leading_size
 from minigraph.ops.core import constant_shape, constant_value, index_type, op, partial_value
+from minigraph.ops.core.arguments import either
 
 _TWO_WILDCARDS = "Only one input size may be -1"
 _NOT_A_MULTIPLE = "Input to reshape is a tensor with {} values, but the requested shape requires a multiple of {}"

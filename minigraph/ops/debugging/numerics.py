@@ -17,7 +17,7 @@ from minigraph.framework import (
 from minigraph.ir import Value, prim
 from minigraph.ops.basic import group, identity
 from minigraph.ops.core import FLOATING, op, unchanged
-from minigraph.ops.maths.statistics import either
+from minigraph.ops.core.arguments import either
 
 
 @op("CheckNumerics", dtypes=FLOATING, shape=unchanged, foldable=False)

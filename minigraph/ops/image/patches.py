@@ -7,8 +7,8 @@ from typing import Any
 
 from minigraph.framework import Operation, Tensor
 from minigraph.ir import Size, Value, prim, sizes
-from minigraph.ops.arrays.common import either
 from minigraph.ops.core import NUMERIC, op
+from minigraph.ops.core.arguments import either
 from minigraph.ops.nn.windows import Layout, Windows
 
 

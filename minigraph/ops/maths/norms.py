@@ -19,11 +19,12 @@ from minigraph.framework import (
 )
 from minigraph.ops import arrays
 from minigraph.ops.basic import identity
+from minigraph.ops.core.arguments import either
 from minigraph.ops.maths.arithmetic import add_n, maximum, minimum, multiply, square
 from minigraph.ops.maths.casting import cast
 from minigraph.ops.maths.comparisons import is_finite
 from minigraph.ops.maths.exponentials import rsqrt, sqrt
-from minigraph.ops.maths.statistics import either, reduce_max, reduce_sum
+from minigraph.ops.maths.statistics import reduce_max, reduce_sum
 
 
 def _norm_axes(ord: Any, axis: Any) -> tuple[int, ...] | None:

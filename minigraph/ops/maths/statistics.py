@@ -12,18 +12,12 @@ from minigraph.framework.tensor import Operand
 from minigraph.ops import arrays
 from minigraph.ops.basic import stop_gradient
 from minigraph.ops.core import OpDef
+from minigraph.ops.core.arguments import either
 from minigraph.ops.maths import reductions, sequences
 from minigraph.ops.maths.arithmetic import add, square
 from minigraph.ops.maths.casting import cast
 from minigraph.ops.maths.comparisons import is_finite, less, less_equal, not_equal
 from minigraph.ops.maths.exponentials import exp, log, sqrt
-
-
-def either(name: str, value: Any, old_name: str, old_value: Any) -> Any:
-    """The value of an argument that has two spellings."""
-    if old_value is not None and value is not None:
-        raise ValueError(f"Cannot specify both '{old_name}' and '{name}'")
-    return value if old_value is None else old_value
 
 
 def _all_axes(x: Any) -> Tensor:

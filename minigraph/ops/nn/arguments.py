@@ -16,13 +16,6 @@ def attributes_of(op: Operation) -> dict[str, Any]:
     return {name: op.attrs[name] for name in OPS[op.type].signature.attributes}
 
 
-def renamed(new_name: str, new: Any, old_name: str, old: Any) -> Any:
-    """The value of an argument that has two names."""
-    if new is not None and old is not None:
-        raise ValueError(f"Cannot specify both '{old_name}' and '{new_name}'")
-    return old if new is None else new
-
-
 def layout(spatial_rank: int, channels_first: bool) -> str:
     """The `data_format` that says this."""
     if spatial_rank not in _SPATIAL_LETTERS:

@@ -14,14 +14,8 @@ from minigraph.framework.conversion import convert
 from minigraph.framework.scopes import name_scope
 from minigraph.framework.tensor import Tensor, is_tensor
 from minigraph.ops import arrays
-from minigraph.ops.nn.arguments import (
-    is_channels_first,
-    layout,
-    per_axis,
-    renamed,
-    strides_and_rates,
-    with_height,
-)
+from minigraph.ops.core.arguments import either
+from minigraph.ops.nn.arguments import is_channels_first, layout, per_axis, strides_and_rates, with_height
 from minigraph.ops.nn.convolution_ops import CONV_2D, CONV_3D, DEPTHWISE
 from minigraph.ops.nn.dilation import with_space_to_batch
 
@@ -67,7 +61,7 @@ def conv1d(
     dilations: Any = None,
 ) -> Tensor:
     """Slides `filters` along a batch of sequences."""
-    value = renamed("input", input, "value", value)
+    value = either("input", input, "value", value)
     with name_scope(name, "conv1d", [value, filters]) as scope:
         attrs = _attributes(1, stride, padding, data_format, dilations)
         return _convolve(1, value, filters, scope, use_cudnn_on_gpu=use_cudnn_on_gpu, **attrs)
@@ -86,7 +80,7 @@ def conv2d(
 ) -> Tensor:
     """Slides `filter` over a batch of images. `padding` is "SAME", "VALID", or a pair of widths for each axis."""
     attrs = _attributes(2, strides, padding, data_format, dilations)
-    filter = renamed("filters", filters, "filter", filter)
+    filter = either("filters", filters, "filter", filter)
     return _convolve(2, input, filter, name, use_cudnn_on_gpu=use_cudnn_on_gpu, **attrs)
 
 
@@ -102,7 +96,7 @@ def conv3d(
 ) -> Tensor:
     """Slides `filter` through a batch of volumes."""
     attrs = _attributes(3, strides, padding, data_format, dilations)
-    return _convolve(3, input, renamed("filters", filters, "filter", filter), name, **attrs)
+    return _convolve(3, input, either("filters", filters, "filter", filter), name, **attrs)
 
 
 def convolution(
@@ -117,13 +111,13 @@ def convolution(
     dilations: Any = None,
 ) -> Tensor:
     """A convolution in as many dimensions as the operands have. It may be strided or dilated, but not both."""
-    filter = renamed("filters", filters, "filter", filter)
+    filter = either("filters", filters, "filter", filter)
     with name_scope(name, "convolution", [input, filter]) as scope:
         input, filter = convert(input, name="input"), convert(filter, name="filter")
         rank = input.shape.rank or filter.shape.rank
         if rank is None:
             raise ValueError("rank of input or filter must be known")
-        rates = renamed("dilations", dilations, "dilation_rate", dilation_rate)
+        rates = either("dilations", dilations, "dilation_rate", dilation_rate)
         attrs = _attributes(rank - 2, strides, padding, data_format, rates)
         strides_and_rates(attrs["strides"], attrs["dilations"], len(attrs["strides"]))
         return _convolve(rank - 2, input, filter, scope, **attrs)
@@ -148,7 +142,7 @@ def conv2d_backprop_input(
 ) -> Tensor:
     """The gradient of `conv2d` with respect to its input."""
     attrs = _attributes(2, strides, padding, data_format, dilations)
-    filter = renamed("filters", filters, "filter", filter)
+    filter = either("filters", filters, "filter", filter)
     return CONV_2D.input_gradient(
         input_sizes, filter, out_backprop, use_cudnn_on_gpu=use_cudnn_on_gpu, name=name, **attrs
     )
@@ -213,7 +207,7 @@ def conv2d_transpose(
     dilations: Any = None,
 ) -> Tensor:
     """The transpose of the `conv2d` that takes `output_shape` to the shape of `value`."""
-    value, filter = renamed("input", input, "value", value), renamed("filters", filters, "filter", filter)
+    value, filter = either("input", input, "value", value), either("filters", filters, "filter", filter)
     return _transposed(2, value, filter, output_shape, name, _attributes(2, strides, padding, data_format, dilations))
 
 
@@ -230,7 +224,7 @@ def conv3d_transpose(
     dilations: Any = None,
 ) -> Tensor:
     """The transpose of the `conv3d` that takes `output_shape` to the shape of `value`."""
-    value, filter = renamed("input", input, "value", value), renamed("filters", filters, "filter", filter)
+    value, filter = either("input", input, "value", value), either("filters", filters, "filter", filter)
     return _transposed(3, value, filter, output_shape, name, _attributes(3, strides, padding, data_format, dilations))
 
 
@@ -277,7 +271,7 @@ def depthwise_conv2d(
     dilations: Any = None,
 ) -> Tensor:
     """Convolves each channel with its own filters. Output channel `c * multiplier + m` is from `filter[:, :, c, m]`."""
-    rate = renamed("dilations", dilations, "rate", rate)
+    rate = either("dilations", dilations, "rate", rate)
     with name_scope(name, "depthwise", [input, filter]) as scope:
         input, filter = convert(input, name="tensor_in"), convert(filter, name="filter_in")
 

@@ -10,7 +10,7 @@ from minigraph.framework.scopes import name_scope
 from minigraph.framework.shapes import TensorShape, dimension_value
 from minigraph.framework.tensor import Tensor
 from minigraph.ops import arrays, maths, random
-from minigraph.ops.nn.arguments import renamed
+from minigraph.ops.core.arguments import either
 
 
 def _mask_shape(x: Tensor, noise_shape: Any) -> Any:
@@ -40,7 +40,7 @@ def dropout(
         complement = None if keep_prob is None else 1.0 - keep_prob
     except TypeError:
         raise ValueError(f"keep_prob must be a floating point number or Tensor (got {keep_prob!r})") from None
-    rate = renamed("rate", rate, "keep_prob", complement)
+    rate = either("rate", rate, "keep_prob", complement)
     if rate is None:
         raise ValueError("You must provide a rate to dropout.")
     with name_scope(name, "dropout", [x]):

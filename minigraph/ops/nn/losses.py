@@ -15,8 +15,8 @@ from minigraph.ir import Element, Value, prim
 from minigraph.ops import arrays, maths
 from minigraph.ops.basic import stop_gradient
 from minigraph.ops.core import FLOATING, broadcasting, constant_value, index_type, op, scalar
+from minigraph.ops.core.arguments import either
 from minigraph.ops.nn.activations import softplus
-from minigraph.ops.nn.arguments import renamed
 from minigraph.ops.nn.probabilities import Exponentials, log_softmax, order_with_last, softmax, through_softmax
 
 
@@ -145,7 +145,7 @@ def softmax_cross_entropy_with_logits_v2(
 ) -> Tensor:
     """The cross-entropy between the distributions `labels` and `softmax(logits)` along `axis`, by default the last."""
     with name_scope(name, "softmax_cross_entropy_with_logits", [logits, labels]) as scope:
-        return _softmax_cross_entropy(labels, logits, renamed("axis", axis, "dim", dim), scope)
+        return _softmax_cross_entropy(labels, logits, either("axis", axis, "dim", dim), scope)
 
 
 def softmax_cross_entropy_with_logits(
@@ -214,7 +214,7 @@ def weighted_cross_entropy_with_logits(
     labels: Any = None, logits: Any = None, pos_weight: Any = None, name: str | None = None, targets: Any = None
 ) -> Tensor:
     """As `sigmoid_cross_entropy_with_logits`, with the term of the positive label multiplied by `pos_weight`."""
-    labels = renamed("labels", labels, "targets", targets)
+    labels = either("labels", labels, "targets", targets)
     with name_scope(name, "logistic_loss", [logits, labels]) as scope:
         x, z = _same_shaped("logits", logits, "labels", labels)
         return maths.add((1 - z) * softplus(x), z * pos_weight * softplus(-x), scope)

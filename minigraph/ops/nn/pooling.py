@@ -13,7 +13,8 @@ from minigraph.framework.scopes import name_scope
 from minigraph.framework.tensor import Tensor
 from minigraph.ops import arrays
 from minigraph.ops.core import INDEX
-from minigraph.ops.nn.arguments import is_channels_first, layout, per_axis, renamed, strides_and_rates, with_height
+from minigraph.ops.core.arguments import either
+from minigraph.ops.nn.arguments import is_channels_first, layout, per_axis, strides_and_rates, with_height
 from minigraph.ops.nn.dilation import with_space_to_batch
 from minigraph.ops.nn.pooling_ops import POOLING_OPS, max_pool_and_argmax
 
@@ -54,7 +55,7 @@ def max_pool(
 ) -> Tensor:
     """The maximum of each window of a batch of images."""
     return _pool(
-        "MAX", 2, renamed("input", input, "value", value), ksize, strides, padding, data_format, name or "MaxPool"
+        "MAX", 2, either("input", input, "value", value), ksize, strides, padding, data_format, name or "MaxPool"
     )
 
 
@@ -100,7 +101,7 @@ def avg_pool(
 ) -> Tensor:
     """The average of each window of a batch of images."""
     return _pool(
-        "AVG", 2, renamed("input", input, "value", value), ksize, strides, padding, data_format, name or "AvgPool"
+        "AVG", 2, either("input", input, "value", value), ksize, strides, padding, data_format, name or "AvgPool"
     )
 
 
@@ -142,7 +143,7 @@ def pool(
     """The "MAX" or "AVG" of each window of the shape `window_shape`, which may be strided or dilated."""
     if pooling_type not in POOLING_OPS or len(window_shape) not in (1, 2, 3):
         raise ValueError(f"{len(window_shape)}-D {pooling_type} pooling is not supported.")
-    rates = renamed("dilations", dilations, "dilation_rate", dilation_rate)
+    rates = either("dilations", dilations, "dilation_rate", dilation_rate)
     strides, rates = strides_and_rates(strides, rates, len(window_shape))
     if padding == "SAME" and max(rates) > 1:
         raise ValueError("pooling with SAME padding is not implemented for dilation_rate > 1")
@@ -173,7 +174,7 @@ def max_pool_with_argmax(
     """As `max_pool`, and also where each maximum is in its flattened image, or in the flattened batch."""
     if data_format != "NHWC":
         raise ValueError("Data formats other than 'NHWC' are not yet supported")
-    dtype = renamed("output_dtype", output_dtype, "Targmax", Targmax)
+    dtype = either("output_dtype", output_dtype, "Targmax", Targmax)
     if dtype is not None and as_dtype(dtype) not in INDEX:
         raise TypeError(f"The positions of maxima are int32 or int64, not {as_dtype(dtype).name}.")
     ksize, strides = per_axis(ksize, 2, False, "ksize"), per_axis(strides, 2, False, "strides")

@@ -12,7 +12,7 @@ from minigraph.framework.tensor import Tensor, is_tensor
 from minigraph.ir import Value, prim
 from minigraph.ops import arrays, maths
 from minigraph.ops.core import FLOATING, OpDef, op
-from minigraph.ops.nn.arguments import renamed
+from minigraph.ops.core.arguments import either
 
 
 class Exponentials(NamedTuple):
@@ -97,9 +97,9 @@ def _along(compute: OpDef[Tensor], logits: Any, axis: Any, name: str | None) -> 
 
 def softmax(logits: Any, axis: Any = None, name: str | None = None, dim: Any = None) -> Tensor:
     """`exp(logits)`, scaled to sum to 1 along `axis`, by default the last."""
-    return _along(_softmax, logits, renamed("axis", axis, "dim", dim), name)
+    return _along(_softmax, logits, either("axis", axis, "dim", dim), name)
 
 
 def log_softmax(logits: Any, axis: Any = None, name: str | None = None, dim: Any = None) -> Tensor:
     """The logarithm of `softmax`, accurate even where that is tiny."""
-    return _along(_log_softmax, logits, renamed("axis", axis, "dim", dim), name)
+    return _along(_log_softmax, logits, either("axis", axis, "dim", dim), name)

@@ -10,7 +10,7 @@ from minigraph.framework.scopes import name_scope
 from minigraph.framework.tensor import Tensor
 from minigraph.ops import arrays, maths
 from minigraph.ops.basic import stop_gradient
-from minigraph.ops.nn.arguments import renamed
+from minigraph.ops.core.arguments import either
 
 
 def _widened(x: Tensor) -> Tensor:
@@ -49,7 +49,7 @@ def moments(
         mean = maths.reduce_mean(wide, axes, keepdims=True, name="mean")
         squares = maths.squared_difference(wide, stop_gradient(mean))
         variance = maths.reduce_mean(squares, axes, keepdims=True, name="variance")
-        return _finish(mean, variance, x, axes, renamed("keepdims", keepdims, "keep_dims", keep_dims))
+        return _finish(mean, variance, x, axes, either("keepdims", keepdims, "keep_dims", keep_dims))
 
 
 def weighted_moments(
@@ -68,7 +68,7 @@ def weighted_moments(
         share = maths.reciprocal(maths.reduce_sum(weights + arrays.zeros_like(wide), axes, keepdims=True))
         mean = maths.reduce_sum(weights * wide, axes, keepdims=True) * share
         variance = maths.reduce_sum(weights * maths.squared_difference(wide, mean), axes, keepdims=True) * share
-        return _finish(mean, variance, x, axes, renamed("keepdims", keepdims, "keep_dims", keep_dims))
+        return _finish(mean, variance, x, axes, either("keepdims", keepdims, "keep_dims", keep_dims))
 
 
 def sufficient_statistics(
@@ -81,7 +81,7 @@ def sufficient_statistics(
 ) -> tuple[Tensor, Tensor, Tensor, Tensor | None]:
     """The number of elements along `axes`, the sum of `x - shift` and of its squares, and `shift`."""
     axes = list(dict.fromkeys(axes))
-    keepdims = bool(renamed("keepdims", keepdims, "keep_dims", keep_dims))
+    keepdims = bool(either("keepdims", keepdims, "keep_dims", keep_dims))
     with name_scope(name, "sufficient_statistics", [x, shift]):
         x = convert(x, name="x")
         extents = arrays.gather(arrays.shape(x), convert(axes, dtypes.int32) % arrays.rank(x))
@@ -134,7 +134,7 @@ def batch_norm_with_global_normalization(
     variance: Any = None,
 ) -> Tensor:
     """The older spelling of `batch_normalization`."""
-    t, m, v = renamed("input", input, "t", t), renamed("mean", mean, "m", m), renamed("variance", variance, "v", v)
+    t, m, v = either("input", input, "t", t), either("mean", mean, "m", m), either("variance", variance, "v", v)
     return batch_normalization(t, m, v, beta, gamma if scale_after_normalization else None, variance_epsilon, name)
 
 

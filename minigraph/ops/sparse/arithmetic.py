@@ -8,9 +8,9 @@ from typing import Any
 from minigraph.framework import SparseTensor, SparseTensorValue, Tensor, convert_to_tensor, dtypes, hooks, name_scope
 from minigraph.framework.sparse_tensor import as_sparse, with_values
 from minigraph.ops import arrays, maths
-from minigraph.ops.arrays.common import either
 from minigraph.ops.basic import stop_gradient
 from minigraph.ops.core import OpDef, constant_shape, constant_value
+from minigraph.ops.core.arguments import either
 from minigraph.ops.core.registry import ON_SPARSE
 from minigraph.ops.debugging.requiring import required
 from minigraph.ops.sparse.arranging import as_int64, sparse_retain

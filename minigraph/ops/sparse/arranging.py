@@ -10,8 +10,9 @@ from minigraph.framework import IndexedSlices, SparseTensor, Tensor, TensorShape
 from minigraph.framework.sparse_tensor import as_sparse
 from minigraph.ir import Element, Value, prim, sizes
 from minigraph.ops import arrays, maths
-from minigraph.ops.arrays.common import checked_axis, coordinates, either, leading_size
+from minigraph.ops.arrays.common import checked_axis, coordinates, leading_size
 from minigraph.ops.core import constant_shape, op
+from minigraph.ops.core.arguments import either
 from minigraph.ops.debugging.requiring import required
 from minigraph.ops.sparse.basics import sparse_tensor_to_dense
 from minigraph.ops.sparse.ordering import count_of, sparse_reorder
