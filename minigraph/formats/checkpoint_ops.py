@@ -13,11 +13,7 @@ from minigraph.framework.shapes import TensorShape, unknown_shape
 from minigraph.framework.tensor import Tensor
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import TypeList, constant_value, host_op, scalar, unknown
-from minigraph.ops.core.signature import InputType
-
-
-def _strings(*names: str) -> dict[str, InputType]:
-    return dict.fromkeys(names, dtypes.string)
+from minigraph.ops.strings.common import strings
 
 
 def _path(array: Array) -> str:
@@ -66,7 +62,7 @@ def _sliced_shapes(specs: Tensor, count: int) -> list[TensorShape]:
     return [TensorShape(each and each.region.shape) for each in slices]
 
 
-_V2_TYPES = _strings("prefix", "tensor_names", "shape_and_slices")
+_V2_TYPES = strings("prefix", "tensor_names", "shape_and_slices")
 _V2_RANKS = {"prefix": 0, "tensor_names": 1, "shape_and_slices": 1}
 
 
@@ -88,7 +84,7 @@ def restore_v2(
     return _restore(prefix, tensor_names, shape_and_slices, dtypes)
 
 
-@host_op("MergeV2Checkpoints", out=None, types=_strings("checkpoint_prefixes", "destination_prefix"))
+@host_op("MergeV2Checkpoints", out=None, types=strings("checkpoint_prefixes", "destination_prefix"))
 def merge_v2_checkpoints(
     checkpoint_prefixes: Array, destination_prefix: Array, *, delete_old_dirs: bool = True
 ) -> None:
@@ -116,26 +112,26 @@ def restore_parts(
     return restore_parts(_path(prefix), _labelled(tensor_names, shape_and_slices, dtypes), parts)
 
 
-@host_op("_MergeParts", out=None, types=_strings("checkpoint_prefixes", "destination_prefix"))
+@host_op("_MergeParts", out=None, types=strings("checkpoint_prefixes", "destination_prefix"))
 def merge_parts(checkpoint_prefixes: Array, destination_prefix: Array, *, delete_old_dirs: bool = True) -> None:
     from minigraph.formats.checkpoint.parts import merge_parts
 
     merge_parts(list(map(os.fsdecode, checkpoint_prefixes.flat)), _path(destination_prefix), delete_old_dirs)
 
 
-@host_op("Save", out=None, types={**_strings("filename", "tensor_names"), "data": TypeList("T")})
+@host_op("Save", out=None, types={**strings("filename", "tensor_names"), "data": TypeList("T")})
 def save(filename: Array, tensor_names: Array, data: list[Array]) -> None:
     _save(1, filename, tensor_names, np.full(len(data), b"", object), data)
 
 
 @host_op(
-    "SaveSlices", out=None, types={**_strings("filename", "tensor_names", "shapes_and_slices"), "data": TypeList("T")}
+    "SaveSlices", out=None, types={**strings("filename", "tensor_names", "shapes_and_slices"), "data": TypeList("T")}
 )
 def save_slices(filename: Array, tensor_names: Array, shapes_and_slices: Array, data: list[Array]) -> None:
     _save(1, filename, tensor_names, shapes_and_slices, data)
 
 
-@host_op("Restore", out="dt", types=_strings("file_pattern", "tensor_name"), shape=unknown)
+@host_op("Restore", out="dt", types=strings("file_pattern", "tensor_name"), shape=unknown)
 def restore(file_pattern: Array, tensor_name: Array, *, dt: DType, preferred_shard: int = -1) -> Array:
     return _restore(file_pattern, tensor_name, np.array(b"", object), (dt,))[0]
 
@@ -143,7 +139,7 @@ def restore(file_pattern: Array, tensor_name: Array, *, dt: DType, preferred_sha
 @host_op(
     "RestoreSlice",
     out="dt",
-    types=_strings("file_pattern", "tensor_name", "shape_and_slice"),
+    types=strings("file_pattern", "tensor_name", "shape_and_slice"),
     shape=lambda op: _sliced_shapes(op.inputs[2], 1),
 )
 def restore_slice(
@@ -152,7 +148,7 @@ def restore_slice(
     return _restore(file_pattern, tensor_name, shape_and_slice, (dt,))[0]
 
 
-_SHARD_TYPES = {**_strings("basename"), "shard": dtypes.int32, "num_shards": dtypes.int32}
+_SHARD_TYPES = {**strings("basename"), "shard": dtypes.int32, "num_shards": dtypes.int32}
 
 
 @host_op("ShardedFilename", out=dtypes.string, types=_SHARD_TYPES, shape=scalar)

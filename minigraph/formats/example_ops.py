@@ -13,7 +13,8 @@ from minigraph.framework import DType, Operation, TensorShape, dtypes
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import TypeList, host_op, unchanged
 from minigraph.ops.core.declaration import Attrs, HostOpDef
-from minigraph.ops.strings.common import array_of, each, invalid, require, sparse_positions, to_text
+from minigraph.ops.core.hosting import invalid, require
+from minigraph.ops.strings.common import array_of, each, sparse_positions, to_text
 
 FEATURE_KINDS = {dtypes.string: "bytes_list", dtypes.float32: "float_list", dtypes.int64: "int64_list"}
 

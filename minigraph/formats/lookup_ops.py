@@ -16,10 +16,11 @@ from minigraph.framework.shapes import unknown_shape
 from minigraph.ir.scalars import Array
 from minigraph.ops import basic
 from minigraph.ops.core import TypeAttr, host_op, scalar
+from minigraph.ops.core.hosting import invalid, require
 from minigraph.ops.core.resources import Resource, resolve, resource_op
 from minigraph.ops.core.signature import InputType
 from minigraph.ops.strings.coding import parse_number
-from minigraph.ops.strings.common import array_of, invalid, require, to_bytes
+from minigraph.ops.strings.common import array_of, to_bytes
 
 __all__ = ["initialize_all_tables", "tables_initializer"]
 

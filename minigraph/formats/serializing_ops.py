@@ -10,10 +10,11 @@ import numpy as np
 
 from minigraph.formats import protos
 from minigraph.formats.file_ops import single_string
-from minigraph.framework import DType, SparseTensor, Tensor, TensorShape, dtypes, errors
+from minigraph.framework import DType, SparseTensor, Tensor, TensorShape, dtypes
 from minigraph.framework.shapes import unknown_shape
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import host_op, scalar, unknown
+from minigraph.ops.core.hosting import invalid
 
 __all__ = ["deserialize_many_sparse", "parse_tensor", "serialize_many_sparse", "serialize_sparse", "serialize_tensor"]
 
@@ -21,10 +22,6 @@ _TYPES = {
     **dict.fromkeys(["sparse_indices", "sparse_shape"], dtypes.int64),
     **dict.fromkeys(["serialized", "serialized_sparse"], dtypes.string),
 }
-
-
-def _invalid(message: str) -> errors.OpError:
-    return errors.InvalidArgumentError(None, None, message)
 
 
 def _encoded(array: Array) -> Any:
@@ -42,9 +39,9 @@ def _decoded(content: bytes, dtype: DType) -> Array:
     try:
         array = read_tensor(protos.TensorProto.FromString(content))
     except (DecodeError, TypeError, ValueError) as error:
-        raise _invalid(f"Could not parse a TensorProto: {error}") from None
+        raise invalid(f"Could not parse a TensorProto: {error}") from None
     if array.dtype != dtype.numpy_dtype:
-        raise _invalid(f"Type mismatch between parsed tensor ({array.dtype}) and dtype ({dtype.name})")
+        raise invalid(f"Type mismatch between parsed tensor ({array.dtype}) and dtype ({dtype.name})")
     return array
 
 
@@ -63,12 +60,12 @@ def parse_tensor(serialized: Array, *, out_type: DType) -> Array:
 def _check_parts(indices: Array, values: Array, shape: Array) -> None:
     if (values.ndim, shape.ndim) != (1, 1) or indices.shape != (len(values), len(shape)):
         sizes = f"indices {indices.shape}, values {values.shape} and shape {shape.shape}"
-        raise _invalid(f"The parts of a sparse tensor do not fit together: {sizes}.")
+        raise invalid(f"The parts of a sparse tensor do not fit together: {sizes}.")
 
 
 def _strings(parts: Sequence[Array], out_type: DType) -> list[bytes]:
     if out_type is not dtypes.string:
-        raise _invalid(f"out_type must be string, not {out_type.name}.")
+        raise invalid(f"out_type must be string, not {out_type.name}.")
     return [*map(_encoded, parts)]
 
 
@@ -86,10 +83,10 @@ def _serialize_many_sparse(
 ) -> Array:
     _check_parts(sparse_indices, sparse_values, sparse_shape)
     if len(sparse_shape) < 2:
-        raise _invalid(f"Rank of input SparseTensor should be > 1, but saw rank: {len(sparse_shape)}")
+        raise invalid(f"Rank of input SparseTensor should be > 1, but saw rank: {len(sparse_shape)}")
     rows, count = sparse_indices[:, 0], sparse_shape[0]
     if count < 0 or ((rows < 0) | (rows >= count)).any():
-        raise _invalid(f"A sparse tensor has an index outside its {count} rows.")
+        raise invalid(f"A sparse tensor has an index outside its {count} rows.")
     order = np.argsort(rows, kind="stable")
     ends = np.searchsorted(rows[order], np.arange(count + 1))
     groups = (order[start:end] for start, end in itertools.pairwise(ends))
@@ -105,13 +102,13 @@ def _serialize_many_sparse(
 )
 def _deserialize_many_sparse(serialized_sparse: Array, *, dtype: DType) -> list[Array]:
     if serialized_sparse.shape[1:] != (3,) or not len(serialized_sparse):
-        raise _invalid(f"Serialized sparse tensors must be rows of 3 strings, not of shape {serialized_sparse.shape}.")
+        raise invalid(f"Serialized sparse tensors must be rows of 3 strings, not of shape {serialized_sparse.shape}.")
     rows = [[*map(_decoded, row, [dtypes.int64, dtype, dtypes.int64])] for row in serialized_sparse]
     for row in rows:
         _check_parts(*row)
     indices, values, shapes = zip(*rows)
     if len(ranks := {len(shape) for shape in shapes}) > 1:
-        raise _invalid(f"Inconsistent rank across SparseTensors: {sorted(ranks)}")
+        raise invalid(f"Inconsistent rank across SparseTensors: {sorted(ranks)}")
     placed = [np.insert(each, 0, number, axis=1) for number, each in enumerate(indices)]
     return [np.concatenate(placed), np.concatenate(values), np.array([len(rows), *np.max(shapes, 0)], np.int64)]
 

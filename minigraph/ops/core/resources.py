@@ -13,12 +13,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
-
 from minigraph.framework import dtypes, errors
 from minigraph.framework.tensor import Tensor
 from minigraph.ir.scalars import Array
 from minigraph.ops.core.declaration import Attrs, Body, HostOpDef
+from minigraph.ops.core.hosting import boxed
 from minigraph.ops.core.shape_rules import scalar
 
 
@@ -107,9 +106,7 @@ Kind = TypeVar("Kind", bound=Resource)
 
 
 def handle_of(resource: Resource) -> Array:
-    handle = np.empty((), object)
-    handle[()] = resource
-    return handle
+    return boxed(resource)
 
 
 def resolve(handle: Array, kind: type[Kind]) -> Kind:

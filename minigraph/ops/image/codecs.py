@@ -11,13 +11,10 @@ from minigraph.framework import DType, Operation, TensorShape, dtypes, errors
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import host_op, scalar
 from minigraph.ops.core.declaration import Options, ShapeRule
+from minigraph.ops.core.hosting import invalid
 
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP")
-
-
-def _invalid(message: str) -> errors.OpError:
-    return errors.InvalidArgumentError(None, None, message)
 
 
 def _pillow() -> Any:
@@ -34,7 +31,7 @@ def _opened(contents: Array, formats: tuple[str, ...] = _FORMATS) -> Any:
     try:
         return pillow.open(io.BytesIO(contents.item()), formats=formats)
     except (OSError, ValueError, pillow.DecompressionBombError):
-        raise _invalid(f"Expected image ({', '.join(formats)}), got {contents.item()[:16]!r}...") from None
+        raise invalid(f"Expected image ({', '.join(formats)}), got {contents.item()[:16]!r}...") from None
 
 
 def _pixels(image: Any, channels: int, dtype: DType = dtypes.uint8) -> Array:
@@ -42,7 +39,7 @@ def _pixels(image: Any, channels: int, dtype: DType = dtypes.uint8) -> Array:
         has_alpha = image.mode.endswith("A") or (image.format == "PNG" and "transparency" in image.info)
         channels = (1 if image.mode[0] in "1LI" else 3) + has_alpha
     if channels not in _MODES:
-        raise _invalid(f"channels must be 0, 1, 2, 3, or 4, got {channels}")
+        raise invalid(f"channels must be 0, 1, 2, 3, or 4, got {channels}")
     if dtype is dtypes.uint16 and image.mode[0] != "I" and ";16" in str(image.tile):
         raise errors.UnimplementedError(None, None, "Pillow reads 16 bits for each channel only from grey images.")
     try:
@@ -52,7 +49,7 @@ def _pixels(image: Any, channels: int, dtype: DType = dtypes.uint8) -> Array:
             return np.stack(planes, -1) if dtype is dtypes.uint16 else (np.stack(planes, -1) >> 8).astype(np.uint8)
         pixels = np.asarray(image.convert(_MODES[channels])).reshape(image.height, image.width, channels)
     except (OSError, SyntaxError, ValueError) as error:
-        raise _invalid(f"Invalid {image.format} data: {error}") from None
+        raise invalid(f"Invalid {image.format} data: {error}") from None
     return pixels.astype(np.uint16) * 257 if dtype is dtypes.uint16 else pixels
 
 
@@ -89,7 +86,7 @@ def decode_jpeg(
     if try_recover_truncated:
         raise errors.UnimplementedError(None, None, "Truncated JPEG files cannot be recovered.")
     if ratio not in (1, 2, 4, 8):
-        raise _invalid(f"ratio must be 1, 2, 4, or 8, got {ratio}")
+        raise invalid(f"ratio must be 1, 2, 4, or 8, got {ratio}")
     image = _opened(contents)
     if image.format == "JPEG":
         image.draft("L" if channels == 1 else None, tuple(max(size // ratio, 1) for size in image.size))
@@ -101,7 +98,7 @@ def decode_jpeg(
 def decode_png(contents: Array, *, channels: int = 0, dtype: DType = dtypes.uint8) -> Array:
     """The pixels of a PNG file, or of a JPEG or GIF one, as uint8 or uint16."""
     if dtype not in (dtypes.uint8, dtypes.uint16):
-        raise _invalid(f"A PNG file is decoded to uint8 or uint16, not {dtype.name}.")
+        raise invalid(f"A PNG file is decoded to uint8 or uint16, not {dtype.name}.")
     return _pixels(_opened(contents), channels, dtype)
 
 
@@ -146,7 +143,7 @@ def is_jpeg(contents: Array) -> Array:
 
 def _saved(pixels: Array, format: str, **options: Any) -> Array:
     if pixels.size == 0 or pixels.shape[2] not in ((1, 3) if format == "JPEG" else _MODES):
-        raise _invalid(f"A {format} file cannot hold an image of shape {pixels.shape}.")
+        raise invalid(f"A {format} file cannot hold an image of shape {pixels.shape}.")
     if pixels.dtype == np.uint16 and pixels.shape[2] > 1:
         raise errors.UnimplementedError(None, None, "Pillow writes 16 bits for each channel only to grey images.")
     file = io.BytesIO()
@@ -158,7 +155,7 @@ def _saved(pixels: Array, format: str, **options: Any) -> Array:
 def encode_png(image: Array, *, compression: int = -1) -> Array:
     """A PNG file of an image with one to four channels."""
     if not -1 <= compression <= 9:
-        raise _invalid(f"compression should be in [-1,9], got {compression}")
+        raise invalid(f"compression should be in [-1,9], got {compression}")
     return _saved(image, "PNG", compress_level=compression)
 
 
@@ -178,9 +175,9 @@ def encode_jpeg(
 ) -> Array:
     """A JPEG file of an image with one channel or three."""
     if format and {"grayscale": 1, "rgb": 3}.get(format) != image.shape[2]:
-        raise _invalid(f"The format {format!r} does not fit an image of shape {image.shape}.")
+        raise invalid(f"The format {format!r} does not fit an image of shape {image.shape}.")
     if not 0 <= quality <= 100:
-        raise _invalid(f"quality must be in [0,100], got {quality}")
+        raise invalid(f"quality must be in [0,100], got {quality}")
     dpi = [density * (2.54 if density_unit == "cm" else 1) for density in (x_density, y_density)]
     options = {"progressive": progressive, "optimize": optimize_size, "dpi": dpi, "xmp": xmp_metadata.encode()}
     subsampling = 2 * (chroma_downsampling and image.shape[2] == 3)

@@ -13,6 +13,7 @@ from minigraph.framework import errors
 from minigraph.framework.dtypes import DType
 from minigraph.framework.shapes import TensorShape
 from minigraph.ir.scalars import Array
+from minigraph.ops.core.hosting import invalid
 from minigraph.ops.core.resources import Resource, host_context, wait_for
 from minigraph.ops.queues.orders import Element, FirstInFirstOut
 
@@ -28,10 +29,6 @@ class _Waiter:
     is_done: bool = False
 
 
-def _invalid(message: str) -> errors.OpError:
-    return errors.InvalidArgumentError(None, None, message)
-
-
 def _text(sizes: Sequence[int | None] | None) -> str:
     return f"[{','.join('?' if size is None else str(size) for size in sizes or ())}]"
 
@@ -43,7 +40,7 @@ class Queue(Resource):
         self, kind: str, order: FirstInFirstOut, capacity: int, types: Sequence[DType], shapes: Sequence[TensorShape]
     ) -> None:
         if shapes and len(shapes) != len(types):
-            raise _invalid(f"A queue with {len(types)} component types cannot have {len(shapes)} shapes.")
+            raise invalid(f"A queue with {len(types)} component types cannot have {len(shapes)} shapes.")
         self._kind, self._title = kind, f"{kind} '{host_context.get().op_name}'"
         self._order, self._types, self._shapes = order, tuple(types), shapes
         self._capacity = capacity if capacity >= 0 else 2**31 - 1
@@ -64,7 +61,7 @@ class Queue(Resource):
     def check_types(self, types: Sequence[DType]) -> None:
         if tuple(types) != self._types:
             names = [", ".join(dtype.name for dtype in each) for each in (self._types, types)]
-            raise _invalid("{} holds components of the types {}, not {}.".format(self._title, *names))
+            raise invalid("{} holds components of the types {}, not {}.".format(self._title, *names))
 
     def _check_shapes(self, components: Sequence[Array], leading: tuple[int, ...]) -> None:
         for position, component in enumerate(components):
@@ -72,7 +69,7 @@ class Queue(Resource):
             expected = (*leading, *(component.shape[len(leading) :] if shape is None else shape))
             if len(expected) != component.ndim or any(a not in (None, b) for a, b in zip(expected, component.shape)):
                 where = f"Shape mismatch in tuple component {position}"
-                raise _invalid(f"{where}. Expected {_text(expected)}, got {_text(component.shape)}")
+                raise invalid(f"{where}. Expected {_text(expected)}, got {_text(component.shape)}")
 
     def enqueue(self, components: Sequence[Array]) -> None:
         self._check_shapes(components, ())
@@ -80,7 +77,7 @@ class Queue(Resource):
 
     def enqueue_many(self, components: Sequence[Array]) -> None:
         if not all(component.ndim for component in components):
-            raise _invalid("Each component of enqueue_many needs a first axis, but one is a scalar.")
+            raise invalid("Each component of enqueue_many needs a first axis, but one is a scalar.")
         count = len(components[0])
         self._check_shapes(components, (count,))
         copies = [component.copy() for component in components]
@@ -91,11 +88,11 @@ class Queue(Resource):
 
     def dequeue_many(self, count: int, takes_fewer: bool) -> list[Array]:
         if not self._shapes:
-            raise _invalid(
+            raise invalid(
                 f"{self._kind}'s DequeueMany and DequeueUpTo require the components to have specified shapes."
             )
         if count < 0:
-            raise _invalid(f"DequeueMany requested {count} < 0 elements")
+            raise invalid(f"DequeueMany requested {count} < 0 elements")
         elements = self._serve(self._dequeues, _Waiter(wanted=count, takes_fewer=takes_fewer)) if count else ()
         return [
             _batch([element[position] for element in elements], dtype, shape)

@@ -12,7 +12,8 @@ import numpy as np
 from minigraph.framework import DType, Operation, Tensor, TensorShape, dtypes, errors
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import BOOL, SIGNED, host_op, unchanged
-from minigraph.ops.strings.common import each, invalid, require, strings
+from minigraph.ops.core.hosting import invalid, require
+from minigraph.ops.strings.common import each, strings
 
 _COMPLEX = (dtypes.complex64, dtypes.complex128)
 NUMBER_TYPES = (dtypes.float32, dtypes.float64, dtypes.int32, dtypes.int64)

@@ -7,22 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.framework import dtypes, errors
+from minigraph.framework import dtypes
 from minigraph.ir.scalars import Array
 from minigraph.ops.core.signature import InputType
 
 
 def strings(*names: str) -> dict[str, InputType]:
     return dict.fromkeys(names, dtypes.string)
-
-
-def invalid(message: str) -> errors.OpError:
-    return errors.InvalidArgumentError(None, None, message)
-
-
-def require(holds: bool, message: str) -> None:
-    if not holds:
-        raise invalid(message)
 
 
 def array_of(items: Iterable[Any], shape: Sequence[int] = (-1,), dtype: Any = object) -> Array:

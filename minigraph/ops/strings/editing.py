@@ -16,9 +16,10 @@ from minigraph.framework.sparse_tensor import SparseTensor
 from minigraph.ir.scalars import Array
 from minigraph.ops import arrays, maths
 from minigraph.ops.core import INDEX, constant_value, host_op, index_type, unchanged
+from minigraph.ops.core.hosting import invalid, require
 from minigraph.ops.core.shape_rules import broadcast_static
 from minigraph.ops.debugging.printing import string_format
-from minigraph.ops.strings.common import array_of, each, invalid, require, sparse_positions, strings, to_bytes, to_text
+from minigraph.ops.strings.common import array_of, each, sparse_positions, strings, to_bytes, to_text
 
 _INPUT = strings("input")
 

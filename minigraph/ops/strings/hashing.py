@@ -12,7 +12,8 @@ import numpy as np
 from minigraph.framework import Tensor, dtypes
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import host_op, unchanged
-from minigraph.ops.strings.common import each, require, strings
+from minigraph.ops.core.hosting import require
+from minigraph.ops.strings.common import each, strings
 
 _MASK = 2**64 - 1
 _K0, _K1, _K2 = 0xC3A5C85C97CB3127, 0xB492B66FBE98F273, 0x9AE16A3B2F90404F

@@ -12,7 +12,8 @@ from typing import Any
 from minigraph.framework import Tensor, dtypes
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import host_op, unchanged
-from minigraph.ops.strings.common import each, invalid, require, strings, to_bytes, to_text
+from minigraph.ops.core.hosting import invalid, require
+from minigraph.ops.strings.common import each, strings, to_bytes, to_text
 
 _NAMED_CLASSES = {
     "alnum": "0-9A-Za-z",

@@ -11,8 +11,9 @@ import numpy as np
 from minigraph.framework import Operation, Tensor, TensorShape, as_dtype, dtypes
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import TypeList, host_op
+from minigraph.ops.core.hosting import invalid, require
 from minigraph.ops.strings.coding import NUMBER_TYPES, parse_number
-from minigraph.ops.strings.common import array_of, invalid, require, to_bytes
+from minigraph.ops.strings.common import array_of, to_bytes
 
 
 def split_fields(record: bytes, delimiter: bytes, has_quotes: bool) -> list[bytes]:

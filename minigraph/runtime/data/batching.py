@@ -12,9 +12,10 @@ from minigraph.framework import dtypes, errors
 from minigraph.framework.errors import OpError
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import TypeList
+from minigraph.ops.core.hosting import invalid, require
 from minigraph.runtime.data import rows
 from minigraph.runtime.data.origins import kept
-from minigraph.runtime.data.sources import Context, Cursor, Element, Source, dataset_op, invalid, pull, require
+from minigraph.runtime.data.sources import Context, Cursor, Element, Source, dataset_op, pull
 
 
 def _stacked(position: int, column: Sequence[Array]) -> Array:

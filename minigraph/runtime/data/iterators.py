@@ -18,10 +18,11 @@ from minigraph.framework.errors import OpError
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import TypeList, host_op, scalar
 from minigraph.ops.core.declaration import Body, HostOpDef
+from minigraph.ops.core.hosting import boxed, invalid, require
 from minigraph.ops.core.resources import Resource, handle_of, host_context, resolve, resource_op
 from minigraph.ops.core.signature import InputType
 from minigraph.runtime.data.running import Closure, Runner
-from minigraph.runtime.data.sources import Context, Cursor, Element, Source, boxed, invalid, require, source_in
+from minigraph.runtime.data.sources import Context, Cursor, Element, Source, source_in
 from minigraph.runtime.storage import Storage
 
 _TYPES: dict[str, InputType] = {

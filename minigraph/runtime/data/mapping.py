@@ -12,21 +12,10 @@ from minigraph.framework import errors
 from minigraph.framework.errors import OpError
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import TypeList
+from minigraph.ops.core.hosting import boxed, invalid, require
 from minigraph.runtime.data.origins import kept
 from minigraph.runtime.data.running import Closure
-from minigraph.runtime.data.sources import (
-    AUTOTUNE,
-    Context,
-    Cursor,
-    Element,
-    Source,
-    boxed,
-    dataset_op,
-    invalid,
-    pull,
-    require,
-    source_in,
-)
+from minigraph.runtime.data.sources import AUTOTUNE, Context, Cursor, Element, Source, dataset_op, pull, source_in
 from minigraph.runtime.data.transforms import listed
 from minigraph_kernels.cpu.pool import available_cpus
 

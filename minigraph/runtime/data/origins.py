@@ -15,11 +15,12 @@ from minigraph.framework import dtypes
 from minigraph.framework.errors import OpError
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import TypeList
+from minigraph.ops.core.hosting import boxed, invalid, require
 from minigraph.ops.debugging.callbacks import _translated
 from minigraph.ops.strings.common import to_text
 from minigraph.ops.strings.separated import parse_columns
 from minigraph.runtime.data import rows
-from minigraph.runtime.data.sources import Context, Cursor, Element, Source, boxed, dataset_op, invalid, require
+from minigraph.runtime.data.sources import Context, Cursor, Element, Source, dataset_op
 
 _COMPONENTS = TypeList("Toutput_types")
 

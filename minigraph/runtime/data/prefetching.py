@@ -9,8 +9,9 @@ from collections import deque
 
 from minigraph.framework import errors
 from minigraph.framework.errors import OpError
+from minigraph.ops.core.hosting import require
 from minigraph.ops.core.resources import wait_for
-from minigraph.runtime.data.sources import AUTOTUNE, Context, Cursor, Element, Source, dataset_op, require
+from minigraph.runtime.data.sources import AUTOTUNE, Context, Cursor, Element, Source, dataset_op
 
 _AUTOMATIC_SIZE = 4
 _IDLE_SECONDS = 1.0

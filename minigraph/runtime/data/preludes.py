@@ -12,7 +12,8 @@ from minigraph.framework.errors import OpError
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import OPS, constant_value
 from minigraph.ops.core.declaration import HostOpDef
-from minigraph.runtime.data.sources import Element, boxed, invalid
+from minigraph.ops.core.hosting import boxed, invalid
+from minigraph.runtime.data.sources import Element
 from minigraph.runtime.data.tracing import ElementFunction, is_pure_host_op
 
 

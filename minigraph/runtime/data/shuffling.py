@@ -10,8 +10,9 @@ import numpy as np
 
 from minigraph.framework.errors import OpError
 from minigraph.ir.scalars import Array
+from minigraph.ops.core.hosting import require
 from minigraph.runtime.data import rows
-from minigraph.runtime.data.sources import INFINITE, Context, Cursor, Element, Source, dataset_op, require
+from minigraph.runtime.data.sources import INFINITE, Context, Cursor, Element, Source, dataset_op
 from minigraph.runtime.data.transforms import epochs, repeated_cardinality
 from minigraph_kernels import philox
 

@@ -7,16 +7,13 @@ import weakref
 from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
-
 from minigraph.framework import DType, Tensor, dtypes
 from minigraph.framework.errors import OpError
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import TypeList, scalar
 from minigraph.ops.core.declaration import Attrs, Body, HostOpDef
+from minigraph.ops.core.hosting import boxed, require
 from minigraph.ops.core.signature import InputType, Signature, TypeAttr
-from minigraph.ops.strings.common import invalid as invalid
-from minigraph.ops.strings.common import require as require
 from minigraph.runtime.storage import Storage
 
 INFINITE, UNKNOWN = -1, -2
@@ -67,13 +64,6 @@ class Source:
     rows: Rows | None = None
     repeated: Callable[[int], Source] | None = None
     """For a shuffle, gives the one stage that it forms with a repeat."""
-
-
-def boxed(item: Any) -> Array:
-    """A scalar that holds any object."""
-    box = np.empty((), object)
-    box[()] = item
-    return box
 
 
 def pull(cursor: Cursor) -> Generator[OpError, None, Element | None]:

@@ -9,8 +9,8 @@ import numpy as np
 from minigraph.framework import DType, Operation, TensorShape, dtypes
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import host_op, scalar
+from minigraph.ops.core.hosting import boxed, require
 from minigraph.ops.core.signature import InputType
-from minigraph.runtime.data.sources import boxed, require
 
 _TYPES: dict[str, InputType] = {"indices": dtypes.int64, "dense_shape": dtypes.int64, "packed": dtypes.variant}
 

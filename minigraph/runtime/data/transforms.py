@@ -10,20 +10,9 @@ from typing import TypeVar
 from minigraph.framework import dtypes, errors
 from minigraph.framework.errors import OpError
 from minigraph.ir.scalars import Array
+from minigraph.ops.core.hosting import boxed, invalid, require
 from minigraph.runtime.data import rows
-from minigraph.runtime.data.sources import (
-    INFINITE,
-    UNKNOWN,
-    Context,
-    Cursor,
-    Element,
-    Source,
-    boxed,
-    dataset_op,
-    invalid,
-    pull,
-    require,
-)
+from minigraph.runtime.data.sources import INFINITE, UNKNOWN, Context, Cursor, Element, Source, dataset_op, pull
 
 Item = TypeVar("Item")
 
