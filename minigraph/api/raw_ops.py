@@ -3,7 +3,11 @@
 import inspect
 from typing import Any
 
+from minigraph.api.data import experimental as _datasets  # noqa: F401 - It declares the ops of input pipelines.
+from minigraph.formats.graphs.raising.operations import load_all_ops
 from minigraph.ops.core import OPS
+
+load_all_ops()
 
 
 def _keyword_only(op_type: str) -> Any:

@@ -10,6 +10,14 @@ from minigraph.api import summary
 from minigraph.framework import GraphKeys, get_collection
 from minigraph.ops import maths
 
+__all__ = [
+    "summarize_activation",
+    "summarize_activations",
+    "summarize_collection",
+    "summarize_tensor",
+    "summarize_tensors",
+]
+
 Summarizer = Callable[[Any], Any]
 
 

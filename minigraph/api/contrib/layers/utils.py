@@ -6,11 +6,25 @@ from collections import OrderedDict
 from collections.abc import Mapping
 from typing import Any
 
-from minigraph.api.contrib.framework.helpers import smart_cond as smart_cond
-from minigraph.api.contrib.framework.helpers import smart_constant_value
+from minigraph.api.contrib.framework.helpers import smart_cond, smart_constant_value
 from minigraph.api.layers.windows import per_spatial_axis
 from minigraph.framework import TensorShape, add_to_collections, get_collection, get_collection_ref, get_default_graph
 from minigraph.ops.state import PartitionedVariable
+
+__all__ = [
+    "append_tensor_alias",
+    "channel_dimension",
+    "collect_named_outputs",
+    "constant_value",
+    "convert_collection_to_dict",
+    "gather_tensors_aliases",
+    "get_tensor_aliases",
+    "get_variable_collections",
+    "last_dimension",
+    "n_positive_integers",
+    "smart_cond",
+    "two_element_tuple",
+]
 
 constant_value = smart_constant_value
 

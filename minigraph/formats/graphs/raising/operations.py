@@ -45,8 +45,11 @@ class Recipe(NamedTuple):
 
 def load_ops(types: Iterable[str]) -> None:
     """Some families of ops load only with their part of the API, which a program that imports a file need not use."""
-    if all(each in OPS for each in types):
-        return
+    if not all(each in OPS for each in types):
+        load_all_ops()
+
+
+def load_all_ops() -> None:
     for package in (ops, formats):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             if package is ops or module.name.endswith("_ops"):
