@@ -49,9 +49,8 @@ def test_gathers_give_slices(use_resource):
     y = tf.reduce_sum(tf.gather(v, [0, 3])) + tf.reduce_sum(2 * tf.gather(v, tf.constant([3], tf.int64)))
     (sparse,), (mixed,) = tf.gradients(y, v), tf.gradients(y + tf.reduce_sum(v), v)
     assert isinstance(sparse, tf.IndexedSlices)
-    assert_close(
-        run([tf.convert_to_tensor(sparse), tf.convert_to_tensor(mixed)]), [[[1], [0], [0], [3]], [[2], [1], [1], [4]]]
-    )
+    assert isinstance(mixed, tf.Tensor)
+    assert_close(run([tf.convert_to_tensor(sparse), mixed]), [[[1], [0], [0], [3]], [[2], [1], [1], [4]]])
 
 
 def test_an_unused_output_has_a_zero_gradient():

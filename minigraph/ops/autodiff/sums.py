@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from minigraph.framework import dtypes
-from minigraph.framework.conversion import constant
+from minigraph.framework.conversion import constant, convert_to_tensor
 from minigraph.framework.indexed_slices import IndexedSlices
 from minigraph.framework.tensor import Tensor
 from minigraph.ops import arrays, maths
@@ -32,16 +32,13 @@ def as_slices(gradient: Gradient) -> IndexedSlices:
 
 
 def add_gradients(terms: Sequence[Gradient]) -> Gradient:
-    """The sum is sparse if any term is, since optimizers treat the two kinds differently."""
+    """The sum is sparse only if every term is. Optimizers and `global_norm` treat the two kinds differently."""
     if len(terms) == 1:
         return terms[0]
-    dense = [term for term in terms if isinstance(term, Tensor)]
     sparse = [term for term in terms if isinstance(term, IndexedSlices)]
-    if dense:
-        total: Tensor = maths.add_n(dense) if len(dense) > 1 else dense[0]
-        if not sparse:
-            return total
-        sparse.append(as_slices(total))
+    if len(sparse) < len(terms):
+        total: Tensor = maths.add_n([convert_to_tensor(term) for term in terms])
+        return total
     indices = [term.indices for term in sparse]
     if len({each.dtype.base_dtype for each in indices}) > 1:
         indices = [maths.cast(each, dtypes.int64) for each in indices]
