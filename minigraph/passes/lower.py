@@ -64,7 +64,7 @@ class Lower(Pass):
             try:
                 results = _Walk(graph, fed, state).results()
             except prim.StepFailure as failure:
-                if not (signature.guesses or is_sure_to_fail(builder)):
+                if not (signature.guesses or is_sure_to_fail(builder, if_reached=True)):
                     raise
                 # The fault may follow from a wrong guess or a bad value, which the nodes so far will find out.
                 fail_when_reached(failure)

@@ -124,3 +124,14 @@ def test_a_full_trace_times_each_kernel_under_the_users_names():
     assert "while/product" in [
         event["name"] for event in json.loads(timeline.generate_chrome_trace_format())["traceEvents"]
     ]
+
+
+def test_a_backward_pass_frees_each_layer_as_it_goes():
+    y = x = tf.placeholder(tf.float32, [1000, 200])
+    for _ in range(10):
+        y = tf.layers.dense(y, 200, tf.tanh)
+    train = tf.train.AdamOptimizer().minimize(tf.reduce_sum(y))
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        activation = np.zeros((1000, 200), np.float32)
+        assert session.explain(train, {x: activation}).arena_bytes < 14 * activation.nbytes

@@ -11,7 +11,7 @@ from minigraph.framework import dtypes
 from minigraph.framework.operation import Operation
 from minigraph.framework.shapes import TensorShape, unknown_shape
 from minigraph.framework.tensor import Tensor
-from minigraph.ir import Builder, Type, Value, prim, primitives, sizes
+from minigraph.ir import Block, Builder, Type, Value, prim, primitives, sizes
 from minigraph.ir.contents import LARGEST
 from minigraph.ir.scalars import Array
 from minigraph.ops.core.lowering import element_of, read
@@ -54,10 +54,14 @@ def _lower_alone(op: Operation, builder: Builder, inputs: Sequence[Array | None]
         return None
 
 
-def is_sure_to_fail(builder: Builder) -> bool:
-    """Whether a check so far is known to fail, so that what was worked out after it means nothing."""
+def is_sure_to_fail(builder: Builder, if_reached: bool = False) -> bool:
+    """Whether a check so far is known to fail, so that what was worked out after it means nothing.
+
+    With `if_reached`, those in branches and loops count too.
+    """
+    nodes = Block((), tuple(builder.nodes), ()).walk() if if_reached else builder.nodes
     with builder.active():
-        flags = [prim.known(node.operands[0]) for node in builder.nodes if isinstance(node.primitive, primitives.Check)]
+        flags = [prim.known(node.operands[0]) for node in nodes if isinstance(node.primitive, primitives.Check)]
     return any(flag is not None and not flag for flag in flags)
 
 

@@ -165,16 +165,24 @@ def absorb(kept: Task, absorbed: Task) -> None:
 
 
 def schedule(tasks: Iterable[Task]) -> list[Task]:
-    """In program order, as far as the dependencies allow."""
+    """In program order, as far as the dependencies allow.
+
+    Checks and scalars come forward for a task that waits for them. Otherwise each weight gradient, once it is merged
+    with its update, would wait for the learning rate until the whole backward pass was over, and keep its operands.
+    """
     by_serial = {task.serial: task for task in tasks}
+    urgency: dict[Task, int] = {}
+    for task in sorted(by_serial.values(), key=lambda task: -task.depth):
+        is_slight = not task.regions and all(value.size == 1 for value in task.written)
+        urgency[task] = min([task.serial, *(urgency[each] for each in task.after if is_slight)])
     waiting = {task: len(task.before) for task in by_serial.values()}
-    ready = sorted(task.serial for task, count in waiting.items() if not count)
+    ready = sorted((urgency[task], task.serial) for task, count in waiting.items() if not count)
     ordered = []
     while ready:
-        ordered.append(by_serial[heapq.heappop(ready)])
+        ordered.append(by_serial[heapq.heappop(ready)[1]])
         for task in ordered[-1].after:
             waiting[task] -= 1
             if not waiting[task]:
-                heapq.heappush(ready, task.serial)
+                heapq.heappush(ready, (urgency[task], task.serial))
     assert len(ordered) == len(waiting), "fusion made a cycle"
     return ordered

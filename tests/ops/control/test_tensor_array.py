@@ -141,3 +141,11 @@ def test_static_shapes():
 def test_faults(message, build):
     with pytest.raises(tf.errors.InvalidArgumentError, match=message):
         run_fed(lambda i: build(tf.TensorArray(tf.float32, 2), i), np.int32(2))
+
+
+def test_a_fault_in_a_loop_is_not_hidden_by_the_array_that_it_leaves_empty():
+    x, y, n = tf.placeholder(tf.float32, [None]), tf.placeholder(tf.float32, [None]), tf.placeholder(tf.int32, [])
+    start = 0, tf.TensorArray(tf.float32, 0, dynamic_size=True)
+    _, array = tf.while_loop(lambda i, _: i < n, lambda i, array: (i + 1, array.write(i, x + y)), start)
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"Incompatible shapes: \[2\] vs. \[3\]"):
+        tf.Session().run(array.stack(), {x: np.ones(2), y: np.ones(3), n: 2})
