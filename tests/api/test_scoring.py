@@ -1,42 +1,8 @@
-import json
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import minigraph as tf
-from api import scoring_cases
 from support import assert_close, run, run_fed
-
-HERE = Path(__file__).parent
-
-
-def assert_rows_match(found, expected, cases):
-    for case, row, wanted in zip(cases, found, expected, strict=True):
-        for item, wanted_item in zip(row, wanted, strict=True):
-            if isinstance(wanted_item[1], str):
-                assert item == wanted_item
-            else:
-                assert (item[0], np.shape(item[1])) == (wanted_item[0], np.shape(wanted_item[1])), case[0]
-                np.testing.assert_allclose(item[1], wanted_item[1], 2e-5, 2e-6, err_msg=f"{case[0]} {case[3]}")
-
-
-@pytest.mark.parametrize("kind", ["losses", "metrics"])
-@pytest.mark.parametrize("shapes", scoring_cases.SHAPES)
-def test_values_and_variable_names_are_tensorflows(kind, shapes):
-    passes = tf.passes.default_pipeline() if shapes == "static" else tf.passes.reference_pipeline()
-    recorded = json.loads((HERE / "scoring_recorded.json").read_text())[kind]
-    found = getattr(scoring_cases, kind)(tf, shapes, passes=passes)
-    assert_rows_match(found, recorded, getattr(scoring_cases, kind.upper()))
-
-
-@pytest.mark.tensorflow
-def test_the_recording_is_current(tensorflow):
-    fresh = json.loads(
-        tensorflow("sys.path.insert(0, sys.argv[1]); import scoring_cases; scoring_cases.record(tf)", HERE)
-    )
-    for kind, rows in json.loads((HERE / "scoring_recorded.json").read_text()).items():
-        assert_rows_match(rows, fresh[kind], getattr(scoring_cases, kind.upper()))
 
 
 def test_losses_are_collected():

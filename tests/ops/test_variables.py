@@ -1,7 +1,5 @@
 import copy
 import inspect
-import json
-import pathlib
 import threading
 import types
 
@@ -11,26 +9,12 @@ import pytest
 import minigraph as tf
 from minigraph.framework import hooks
 from minigraph.ops import state
-from ops import variable_cases
 from support import assert_close, run
-
-RECORDED = json.loads(pathlib.Path(variable_cases.__file__).with_suffix(".json").read_text())
 
 
 @pytest.fixture(params=["ref", "resource"])
 def either_kind(request, fresh_graph):
     tf.get_variable_scope().set_use_resource(request.param == "resource")
-
-
-@pytest.mark.parametrize("name", variable_cases.CASES)
-def test_same_as_tensorflow(name):
-    assert variable_cases.outcome(name, tf) == RECORDED[name]
-
-
-@pytest.mark.tensorflow
-def test_the_record_holds_what_tensorflow_does(tensorflow):
-    output = tensorflow("import runpy; runpy.run_path(sys.argv[1], run_name='__main__')", variable_cases.__file__)
-    assert json.loads(output) == RECORDED
 
 
 @pytest.mark.tensorflow

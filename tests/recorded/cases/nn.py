@@ -1,15 +1,13 @@
-"""Expressions that TensorFlow 1.15 and minigraph must agree on: in values, gradients, static shapes and errors.
+"""Random ops, initializers and `nn`: values, gradients, static shapes and errors.
 
-`python nn_cases.py > nn_recorded.json`, in an interpreter that has TensorFlow, records its answers.
 In an expression, `x(2, 3)` is a seeded input of that shape, and `given(...)` one with those values.
 """
 
-import json
 import types
 
 import numpy as np
 
-CASES = {
+GROUPS = {
     "uniform": """
         tf.random_uniform([7], seed=3)
         tf.random_uniform([3, 3], -2, 5, tf.float64, seed=3)
@@ -247,7 +245,7 @@ def digest(value):
 def answers(tf, group, make_session):
     """For each expression: the static shape and the values in two runs of each output, then its gradients."""
     feeds = {}
-    built = {expression: with_gradients(tf, expression, feeds) for expression in lines(CASES[group])}
+    built = {expression: with_gradients(tf, expression, feeds) for expression in lines(GROUPS[group])}
     fetches = {key: [y for y in outputs + gradients if y is not None] for key, (outputs, gradients) in built.items()}
     with make_session() as session:
         first, second = session.run(fetches, feeds), session.run(fetches, feeds)
@@ -261,24 +259,18 @@ def answers(tf, group, make_session):
     }
 
 
-def error_of(tf, expression, config=None):
-    feeds = {}
-    try:
-        with tf.Graph().as_default(), tf.Session(config=config) as session:
-            session.run(evaluate(tf, expression, feeds)[0], feeds)
-    except (ValueError, TypeError, tf.OpError) as error:
-        return type(error).__name__
-    return None
+def failing(expression):
+    def case(b):
+        config = b.tf.ConfigProto()
+        config.graph_options.rewrite_options.disable_meta_optimizer = True  # TensorFlow's aborts on some bad inputs.
+        with b.tf.Session(config=config) as session:
+            session.run(evaluate(b.tf, expression, b.feeds)[0], b.feeds)
+        raise AssertionError(f"No error from {expression}")
+
+    return case
 
 
-if __name__ == "__main__":
-    import tensorflow.compat.v1 as tensorflow
-
-    # TensorFlow's optimizer aborts on some of the bad inputs.
-    plain = tensorflow.ConfigProto()
-    plain.graph_options.rewrite_options.disable_meta_optimizer = True
-    recorded = {expression: error_of(tensorflow, expression, plain) for expression in lines(ERRORS)}
-    for group in CASES:
-        with tensorflow.Graph().as_default():
-            recorded.update(answers(tensorflow, group, tensorflow.Session))
-    print("{\n" + ",\n".join(json.dumps(key) + ": " + json.dumps(value) for key, value in recorded.items()) + "\n}")
+CASES = {group: lambda b, group=group: answers(b.tf, group, b.bare_session) for group in GROUPS}
+CASES.update({f"bad {expression}": failing(expression) for expression in lines(ERRORS)})
+COMPILED = tuple(GROUPS)
+TOLERANCES = {"": 2e-5, ".float16": 4e-3}

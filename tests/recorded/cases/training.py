@@ -1,9 +1,4 @@
-"""Training programs that run on TensorFlow 1.15 and on minigraph alike. Each returns its results by name.
-
-`python training_cases.py > training_recorded.json`, in an interpreter that has TensorFlow, records what they must give.
-"""
-
-import json
+"""Optimizers, update ops, schedules and moving averages. Each program returns its results by name."""
 
 import numpy as np
 
@@ -58,7 +53,7 @@ def _variables(tf, session):
     return session.run({variable.op.name: variable for variable in tf.global_variables()})
 
 
-def optimizer_steps(tf, name, use_resource, **session_arguments):
+def optimizer_steps(tf, name, use_resource, new_session):
     """Four steps on a dense and on a sparse gradient, which repeats rows and is once empty."""
     random = np.random.RandomState(0)
     step = tf.train.get_or_create_global_step()
@@ -67,14 +62,14 @@ def optimizer_steps(tf, name, use_resource, **session_arguments):
     rows = tf.placeholder(tf.int32, [None])
     loss = tf.reduce_sum(tf.square(dense - 1.0)) + tf.reduce_sum(tf.square(tf.gather(table, rows) + 0.5))
     train_op = OPTIMIZERS[name](tf.train).minimize(loss, step)
-    with tf.Session(**session_arguments) as session:
+    with new_session() as session:
         session.run(tf.global_variables_initializer())
         for fed in ROWS:
             session.run(train_op, {rows: fed})
         return _variables(tf, session)
 
 
-def raw_updates(tf, prefix, **session_arguments):
+def raw_updates(tf, prefix, new_session):
     """One step of each update op whose type starts with `prefix`. The sparse ones get a row three times."""
     updates = []
     for family, (variables, scalars) in UPDATES.items():
@@ -95,13 +90,13 @@ def raw_updates(tf, prefix, **session_arguments):
         else:
             inputs["delta" if "GradientDescent" in family else "grad"] = tf.constant(random.randn(3, 2))
         updates.append(getattr(tf.raw_ops, prefix + family)(**inputs))
-    with tf.Session(**session_arguments) as session:
+    with new_session() as session:
         session.run(tf.global_variables_initializer())
         session.run(updates)
         return _variables(tf, session)
 
 
-def schedules(tf, **session_arguments):
+def schedules(tf, new_session):
     train, step = tf.train, tf.placeholder(tf.int64, [])
     rates = {
         "polynomial": train.polynomial_decay(0.5, step, 10, 0.1, 2.0),
@@ -116,12 +111,12 @@ def schedules(tf, **session_arguments):
     for name in ("exponential_decay", "natural_exp_decay", "inverse_time_decay"):
         rates[name] = getattr(train, name)(0.5, step, 4, 0.7)
         rates[name + "_staircase"] = getattr(train, name)(0.5, step, 4, 0.7, staircase=True)
-    with tf.Session(**session_arguments) as session:
+    with new_session() as session:
         runs = [session.run(rates, {step: value}) for value in (0, 3, 4, 10, 11, 12, 28, 33)]
     return {name: [run[name] for run in runs] for name in rates}
 
 
-def averages(tf, use_resource, **session_arguments):
+def averages(tf, use_resource, new_session):
     """Averages of a variable and a tensor after each of three steps, inside scopes."""
     step = tf.train.get_or_create_global_step()
     with tf.variable_scope("s", use_resource=use_resource), tf.name_scope("n"):
@@ -133,33 +128,28 @@ def averages(tf, use_resource, **session_arguments):
                 tf.train.ExponentialMovingAverage(0.9, zero_debias=True).apply([w, doubled]),
                 tf.train.ExponentialMovingAverage(0.3, step, name="young").apply([w]),
             ]
-    with tf.Session(**session_arguments) as session:
+    with new_session() as session:
         session.run(tf.global_variables_initializer())
         for _ in range(3):
             session.run(updates)
         return _variables(tf, session)
 
 
+def case(function, *arguments):
+    def rounded(b):
+        results = function(b.tf, *arguments, b.bare_session)
+        return {name: [float(f"{number:.9g}") for number in np.ravel(results[name])] for name in sorted(results)}
+
+    return rounded
+
+
+KINDS = {"ref": False, "resource": True}
+PREFIXES = ("Apply", "SparseApply", "ResourceApply", "ResourceSparseApply")
 CASES = {
-    **{name: (optimizer_steps, name, False) for name in OPTIMIZERS},
-    **{p: (raw_updates, p) for p in ("Apply", "SparseApply", "ResourceApply", "ResourceSparseApply")},
-    "schedules": (schedules,),
-    "averages": (averages, False),
+    **{f"{kind} {name}": case(optimizer_steps, name, KINDS[kind]) for kind in KINDS for name in OPTIMIZERS},
+    **{prefix: case(raw_updates, prefix) for prefix in PREFIXES},
+    "schedules": case(schedules),
+    **{f"averages {kind}": case(averages, KINDS[kind]) for kind in KINDS},
 }
-
-
-def record(tf):
-    """The results of all cases, as JSON with a line for each result."""
-    lines = []
-    for case, (function, *arguments) in CASES.items():
-        with tf.Graph().as_default():
-            for name, value in sorted(function(tf, *arguments).items()):
-                rounded = [float(format(number, ".9g")) for number in np.ravel(value)]
-                lines.append(json.dumps(case + " " + name) + ": " + json.dumps(rounded))
-    return "{\n" + ",\n".join(lines) + "\n}"
-
-
-if __name__ == "__main__":
-    import tensorflow.compat.v1
-
-    print(record(tensorflow.compat.v1))
+COMPILED = ("ref", *PREFIXES, "schedules", "averages")
+TOLERANCES = {"": 2e-5, "Apply": 1e-8}  # The update ops run in float64, and the record has nine digits.

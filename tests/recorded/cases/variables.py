@@ -1,24 +1,21 @@
-"""Small programs about variables that run on minigraph and on TensorFlow 1.15 alike, so in Python 3.7.
-
-`variable_cases.json` holds what TensorFlow gives: it is the output of this file, run as a script by its interpreter.
-"""
+"""Small programs about variables and their scopes. Each runs compiled, and must agree exactly."""
 
 import functools
-import json
 import operator
 
 import numpy as np
 
 CASES = {}
+TOLERANCES = {"": 0}
 
 
-def case(function):
-    CASES[function.__name__] = function
+def case(function, name=None):
+    CASES[name or function.__name__] = lambda b: {"result": plain(function(b.tf))}
 
 
 def for_both_kinds(function):
     for kind in ("ref", "resource"):
-        CASES[f"{function.__name__}[{kind}]"] = functools.partial(in_kind, function, kind == "resource")
+        case(functools.partial(in_kind, function, kind == "resource"), f"{function.__name__}[{kind}]")
 
 
 def in_kind(function, use_resource, tf):
@@ -32,11 +29,6 @@ def plain(value):
     if hasattr(value, "tolist"):
         return plain(value.tolist())
     return value if value is None or type(value) in (bool, int, float, str) else repr(value)
-
-
-def outcome(name, tf):
-    with tf.Graph().as_default():
-        return plain(CASES[name](tf))
 
 
 def attempts(*functions):
@@ -461,10 +453,3 @@ def templates(tf):
     unique = [tf.make_template("t", body, unique_name_="u") for _ in range(2)]
     careless = tf.make_template("c", lambda: tf.Variable(1.0).name)
     return log, attempts(*unique, careless, careless, lambda: tf.make_template(None, body))
-
-
-if __name__ == "__main__":
-    import tensorflow.compat.v1 as tf
-
-    lines = [f"{json.dumps(name)}: {json.dumps(outcome(name, tf))}" for name in CASES]
-    print("{\n" + ",\n".join(lines) + "\n}")

@@ -1,7 +1,4 @@
-"""Losses and metrics on seeded data. Runs under TensorFlow 1.15 too, which recorded `scoring_recorded.json`."""
-
-import json
-import sys
+"""Losses and metrics on seeded data."""
 
 import numpy as np
 
@@ -82,18 +79,18 @@ def _build(tf, library, case, shapes, feeds):
     return tensors, [function(*tensors[:-1], **options), function(*tensors[:-1], weights=tensors[-1], **options)]
 
 
-def losses(tf, shapes, **session_options):
+def losses(tf, shapes, new_session):
     """For each case, both losses and a fingerprint of the weighted one's gradient."""
     feeds, fetches = {}, []
     for case in LOSSES:
         tensors, results = _build(tf, tf.losses, case, shapes, feeds)
         (gradient,) = tf.gradients(results[1], tensors[1])
         fetches.append([*results, tf.reduce_sum(gradient * TARGETS)])
-    with tf.Session(**session_options) as session:
+    with new_session() as session:
         return [[_plain(x) for x in row] for row in session.run(fetches, feeds)]
 
 
-def metrics(tf, shapes, **session_options):
+def metrics(tf, shapes, new_session):
     """For each case, the names of its variables; and for both metrics the first value, second update and last value."""
     feeds, pairs, names = {}, [], []
     for case in METRICS:
@@ -101,7 +98,7 @@ def metrics(tf, shapes, **session_options):
         pairs.append(_build(tf, tf.metrics, case, shapes, feeds)[1])
         names.append([variable.op.name for variable in tf.get_collection("metric_variables")[before:]])
     values, updates = ([[pair[i] for pair in both] for both in pairs] for i in (0, 1))
-    with tf.Session(**session_options) as session:
+    with new_session() as session:
         session.run(tf.local_variables_initializer())
         first, _, second, last = [session.run(each, feeds) for each in (values, updates, updates, values)]
     return [[row[0], *(_plain(x) for both in row[1:] for x in both)] for row in zip(names, first, second, last)]
@@ -111,10 +108,11 @@ def _plain(value):
     return [value.dtype.name, np.round(np.asarray(value, float), 6).tolist()]
 
 
-def record(tf):
-    rows = {}
-    for kind in (losses, metrics):
-        with tf.Graph().as_default():
-            rows[kind.__name__] = kind(tf, "static")
-    parts = [f'"{kind}": [\n' + ",\n".join(map(json.dumps, each)) + "\n]" for kind, each in rows.items()]
-    sys.stdout.write("{" + ",\n".join(parts) + "}\n")
+def case(function, rows):
+    labels = [f"{i} {row[0]}" for i, row in enumerate(rows)]
+    return lambda b, shapes="static": dict(zip(labels, function(b.tf, shapes, b.bare_session)))
+
+
+CASES = {"losses": case(losses, LOSSES), "metrics": case(metrics, METRICS)}
+COMPILED = tuple(CASES)
+TOLERANCES = {"": 2e-6}
