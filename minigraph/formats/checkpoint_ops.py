@@ -13,12 +13,13 @@ from minigraph.framework.shapes import TensorShape, unknown_shape
 from minigraph.framework.tensor import Tensor
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import TypeList, constant_value, host_op, scalar, unknown
+from minigraph.ops.core.hosting import invalid
 from minigraph.ops.strings.common import strings
 
 
 def _path(array: Array) -> str:
     if array.size != 1:
-        raise errors.InvalidArgumentError(None, None, f"A path must be one string, but has shape {array.shape}.")
+        raise invalid(f"A path must be one string, but has shape {array.shape}.")
     return os.fsdecode(array.item())
 
 
@@ -27,7 +28,7 @@ def _labelled(names: Array, specs: Array, items: Any) -> list[tuple[str, str, An
 
     if not names.size == specs.size == len(items):
         message = f"Got {names.size} names and {specs.size} slices for {len(items)} tensors."
-        raise errors.InvalidArgumentError(None, None, message)
+        raise invalid(message)
     return list(zip(map(tensor_name, names.flat), map(tensor_name, specs.flat), items))
 
 

@@ -14,6 +14,7 @@ from minigraph.framework import dtypes, errors
 from minigraph.framework.shapes import unknown_shape
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import host_op, scalar
+from minigraph.ops.core.hosting import invalid
 
 __all__ = ["matching_files", "read_file", "write_file"]
 
@@ -44,7 +45,7 @@ def matches(patterns: Iterable[files.Path]) -> list[str]:
 
 def single_string(strings: Array, what: str) -> bytes:
     if strings.ndim:
-        raise errors.InvalidArgumentError(None, None, f"The {what} must be a scalar, but has shape {strings.shape}.")
+        raise invalid(f"The {what} must be a scalar, but has shape {strings.shape}.")
     return bytes(strings.item())
 
 

@@ -18,6 +18,7 @@ from minigraph.framework import dtypes, errors
 from minigraph.framework.shapes import unknown_shape
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import host_op, scalar
+from minigraph.ops.core.hosting import invalid
 from minigraph.ops.core.resources import Resource, resolve, resource_op, wait_for
 from minigraph.ops.core.signature import InputType
 from minigraph.ops.queues.ops import as_count
@@ -77,14 +78,14 @@ def _next_work(queue: Queue) -> bytes:
     queue.check_types([dtypes.string])
     (work,) = queue.dequeue()
     if work.size != 1:
-        raise errors.InvalidArgumentError(None, None, f"Expected to dequeue one file name, but got {work.size}.")
+        raise invalid(f"Expected to dequeue one file name, but got {work.size}.")
     return bytes(work.flat[0])
 
 
 def _streaming(split: Callable[[BinaryIO], Iterator[tuple[int, bytes]]], compressed: str = "") -> Reader:
     """A reader whose keys are the file's name and the number that `split` gives with each record."""
     if compressed not in ("", "GZIP", "ZLIB"):
-        raise errors.InvalidArgumentError(None, None, f"The compression must be GZIP, ZLIB or empty: {compressed!r}")
+        raise invalid(f"The compression must be GZIP, ZLIB or empty: {compressed!r}")
 
     def records_of(work: bytes) -> Iterator[Record]:
         path = os.fsdecode(work)
@@ -98,7 +99,7 @@ def _streaming(split: Callable[[BinaryIO], Iterator[tuple[int, bytes]]], compres
 def _check_not_negative(**sizes: int) -> None:
     for name, size in sizes.items():
         if size < 0:
-            raise errors.InvalidArgumentError(None, None, f"{name} must be >= 0 not {size}")
+            raise invalid(f"{name} must be >= 0 not {size}")
 
 
 @resource_op("IdentityReaderV2")
@@ -140,7 +141,7 @@ def fixed_length_record_reader(
 ) -> Reader:
     _check_not_negative(header_bytes=header_bytes, footer_bytes=footer_bytes, hop_bytes=hop_bytes)
     if record_bytes < 1:
-        raise errors.InvalidArgumentError(None, None, f"record_bytes must be > 0 not {record_bytes}")
+        raise invalid(f"record_bytes must be > 0 not {record_bytes}")
     hop, needed = hop_bytes or record_bytes, record_bytes + footer_bytes
 
     def split(stream: BinaryIO) -> Iterator[tuple[int, bytes]]:
@@ -200,5 +201,5 @@ def restore_state(reader_handle: Array, state: Array) -> None:
     try:
         parsed = protos.ReaderBaseState.FromString(state[()])
     except (DecodeError, TypeError):
-        raise errors.InvalidArgumentError(None, None, f"Could not parse state for a reader: {state!r}") from None
+        raise invalid(f"Could not parse state for a reader: {state!r}") from None
     reader.reset(parsed.num_records_produced, parsed.work_finished)

@@ -17,7 +17,7 @@ from minigraph.framework import dtypes, errors
 from minigraph.framework.tensor import Tensor
 from minigraph.ir.scalars import Array
 from minigraph.ops.core.declaration import Attrs, Body, HostOpDef
-from minigraph.ops.core.hosting import boxed
+from minigraph.ops.core.hosting import boxed, invalid
 from minigraph.ops.core.shape_rules import scalar
 
 
@@ -56,7 +56,7 @@ class Resources:
         for key, wanted in settings.items() if found.settings != settings else ():
             if repr(held := found.settings.get(key)) != repr(wanted):
                 message = f"Shared resource '{name}' has {key} {held}, but the requested {key} was {wanted}."
-                raise errors.InvalidArgumentError(None, None, message)
+                raise invalid(message)
         return found.resource
 
     def release(self) -> None:
@@ -114,7 +114,7 @@ def resolve(handle: Array, kind: type[Kind]) -> Kind:
     found = handle[()]
     if not isinstance(found, kind):
         message = f"This op needs the handle of a {kind.__name__}, but got that of a {type(found).__name__}."
-        raise errors.InvalidArgumentError(None, None, message)
+        raise invalid(message)
     return found
 
 

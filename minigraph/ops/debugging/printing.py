@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigraph.framework import IndexedSlices, Operation, Tensor, dtypes, errors, is_tensor, nest
+from minigraph.framework import IndexedSlices, Operation, Tensor, dtypes, is_tensor, nest
 from minigraph.ir import prim
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import Lowered, State, TypeList, element_of, host_op, lowering, scalar, unchanged
 from minigraph.ops.core.declaration import Attrs, HostOpDef
+from minigraph.ops.core.hosting import invalid
 from minigraph.ops.debugging import text
 from minigraph.ops.debugging.guarded import call_host_if, settled
 
@@ -30,12 +31,12 @@ def _write(line: str, stream: str) -> None:
             with open(stream.removeprefix(_FILE), "a", encoding="utf-8") as file:
                 file.write(line)
         except OSError as error:
-            raise errors.InvalidArgumentError(None, None, f"Cannot print to {stream}: {error.strerror}") from error
+            raise invalid(f"Cannot print to {stream}: {error.strerror}") from error
     elif stream in ("stdout", "stderr"):
         getattr(sys, stream).write(line)
         getattr(sys, stream).flush()
     else:
-        raise errors.InvalidArgumentError(None, None, f"Unknown output stream: {stream}")
+        raise invalid(f"Unknown output stream: {stream}")
 
 
 def _print_data(input: Array, data: list[Array], *, message: str = "", first_n: int = -1, summarize: int = 3) -> Array:

@@ -14,6 +14,7 @@ from minigraph.ir.scalars import Array
 from minigraph.ops import maths
 from minigraph.ops.core import OpDef, element_of
 from minigraph.ops.core.declaration import HostOpDef, Options
+from minigraph.ops.core.hosting import invalid
 
 _TYPES = (dtypes.float16, dtypes.float32, dtypes.float64)
 
@@ -60,7 +61,7 @@ def routine(
                 with np.errstate(all="ignore"):
                     found = body(*(x.astype(np.promote_types(dtype, "f"), copy=False) for x in operands), **attrs)
             except np.linalg.LinAlgError as error:
-                raise errors.InvalidArgumentError(None, None, failure or str(error)) from None
+                raise invalid(failure or str(error)) from None
             if out == "T":
                 return np.asarray(found, dtype)
             return [np.asarray(x, dtype if kind == "T" else attrs[kind].numpy_dtype) for x, kind in zip(found, out)]

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.framework import DType, Operation, Tensor, TensorShape, convert_to_tensor, dtypes, errors, name_scope
+from minigraph.framework import DType, Operation, Tensor, TensorShape, convert_to_tensor, dtypes, name_scope
 from minigraph.framework.seeds import get_seed
 from minigraph.ir import Element, Value, prim
 from minigraph.ops import arrays, maths
 from minigraph.ops.core import State, lowering, op
+from minigraph.ops.core.hosting import invalid
 from minigraph.ops.random import generator
 from minigraph.ops.random.choices import search
 
@@ -236,7 +237,7 @@ def fixed_unigram_candidate_sampler(
     never drawn. Only the classes that leave the remainder `shard` of `num_shards` are drawn.
     """
     if bool(vocab_file) == bool(len(unigrams)):
-        raise errors.InvalidArgumentError(None, None, "Give either vocab_file or unigrams.")
+        raise invalid("Give either vocab_file or unigrams.")
     if vocab_file:
         unigrams = [float(line.rpartition(",")[2]) for line in Path(vocab_file).read_text().splitlines() if line]
     weights = np.concatenate([np.zeros(num_reserved_ids), np.asarray(unigrams, np.float64) ** distortion])

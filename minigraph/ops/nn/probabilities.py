@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from minigraph.framework import errors
 from minigraph.framework.conversion import convert
 from minigraph.framework.operation import Operation
 from minigraph.framework.shapes import TensorShape
@@ -13,6 +12,7 @@ from minigraph.ir import Value, prim
 from minigraph.ops import arrays, maths
 from minigraph.ops.core import FLOATING, OpDef, op
 from minigraph.ops.core.arguments import either
+from minigraph.ops.core.hosting import invalid
 
 
 class Exponentials(NamedTuple):
@@ -75,7 +75,7 @@ def order_with_last(x: Tensor, axis: Any) -> Tensor | None:
     if rank is not None and not is_tensor(axis):
         if not -rank <= axis < rank:
             message = f"Dimension ({axis}) must be in the range [{-rank}, {rank}), for an input of shape {x.shape}."
-            raise errors.InvalidArgumentError(None, None, message)
+            raise invalid(message)
         return convert([*(other for other in range(rank) if other != axis % rank), axis % rank])
     count = arrays.rank(x)
     axis = maths.cast(axis, count.dtype)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from minigraph.framework import dtypes, errors
+from minigraph.framework import dtypes
 from minigraph.framework.dtypes import DType
 from minigraph.framework.operation import Operation
 from minigraph.framework.shapes import TensorShape, unknown_shape
@@ -14,6 +14,7 @@ from minigraph.framework.tensor import Tensor
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import TypeList, constant_value, host_op, scalar
 from minigraph.ops.core.declaration import Body, HostOpDef, ShapeRule
+from minigraph.ops.core.hosting import invalid
 from minigraph.ops.core.resources import resolve, resource_op
 from minigraph.ops.core.signature import InputType
 from minigraph.ops.queues.orders import FirstInFirstOut, LowestFirst, Shuffled
@@ -24,7 +25,7 @@ _TYPES: dict[str, InputType] = {"handle": dtypes.resource, "components": TypeLis
 
 def _require(holds: bool, message: str) -> None:
     if not holds:
-        raise errors.InvalidArgumentError(None, None, message)
+        raise invalid(message)
 
 
 def _fully_defined(shapes: Sequence[TensorShape]) -> Sequence[TensorShape]:

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.framework import DType, SparseTensor, TensorShape, convert_to_tensor_or_sparse_tensor, dtypes, errors
+from minigraph.framework import DType, SparseTensor, TensorShape, convert_to_tensor_or_sparse_tensor, dtypes
 from minigraph.ir.scalars import Array
 from minigraph.ops import maths
 from minigraph.ops.core import TypeList, host_op
+from minigraph.ops.core.hosting import invalid
 from minigraph.ops.sparse.basics import all_entries
 from minigraph.ops.strings.hashing import fingerprint
 
@@ -41,12 +42,12 @@ def _cross(
     indices: list[Array], shapes: list[Array], values: list[Array], *, num_buckets: int, hash_key: int, out_type: DType
 ) -> list[Array]:
     if any(len(shape) != 2 or shape[0] != shapes[0][0] for shape in shapes):
-        raise errors.InvalidArgumentError(None, None, f"Expected matrices with equally many rows, got shapes {shapes}")
+        raise invalid(f"Expected matrices with equally many rows, got shapes {shapes}")
     rows: list[list[list[Any]]] = [[[] for _ in values] for _ in range(shapes[0][0])]
     for column, (places, features) in enumerate(zip(indices, values)):
         for row, feature in zip(places[:, 0].tolist(), features.tolist()):
             if not 0 <= row < len(rows):
-                raise errors.InvalidArgumentError(None, None, f"The row {row} is not in [0, {len(rows)}).")
+                raise invalid(f"The row {row} is not in [0, {len(rows)}).")
             rows[row][column].append(feature)
     found = [(i, j, each) for i, row in enumerate(rows) for j, each in enumerate(itertools.product(*row))]
     crossed: list[Any]

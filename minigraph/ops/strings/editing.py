@@ -16,6 +16,7 @@ from minigraph.framework.sparse_tensor import SparseTensor
 from minigraph.ir.scalars import Array
 from minigraph.ops import arrays, maths
 from minigraph.ops.core import INDEX, constant_value, host_op, index_type, unchanged
+from minigraph.ops.core.arguments import either
 from minigraph.ops.core.hosting import invalid, require
 from minigraph.ops.core.shape_rules import broadcast_static
 from minigraph.ops.debugging.printing import string_format
@@ -79,9 +80,8 @@ def reduce_join(
     keepdims: bool | None = None,
 ) -> Tensor:
     """Joins strings along each of some axes in turn, or along all from the last."""
-    if (axis is not None and reduction_indices is not None) or None not in (keep_dims, keepdims):
-        raise ValueError("Cannot specify both spellings of one argument.")
-    axes = reduction_indices if axis is None else axis
+    axes = either("axis", axis, "reduction_indices", reduction_indices)
+    keepdims = either("keepdims", keepdims, "keep_dims", keep_dims)
     with name_scope(name, "ReduceJoin", [inputs, axes]):
         inputs = convert(inputs)
         if axes is None:
@@ -89,7 +89,7 @@ def reduce_join(
             axes = (
                 maths.range(arrays.rank(inputs) - 1, -1, -1) if rank is None else np.arange(rank, dtype=np.int32)[::-1]
             )
-        return _reduce_join(inputs, axes, bool(keep_dims or keepdims), separator, name)
+        return _reduce_join(inputs, axes, bool(keepdims), separator, name)
 
 
 def _segments_shape(op: Operation) -> TensorShape:
