@@ -96,7 +96,7 @@ def _inner_module(name: str) -> AliasModule:
 
 def _resolve(path: str) -> Any:
     if path.startswith(":"):
-        if path[1:] not in OPS:
+        if path[1:] not in OPS and not hasattr(minigraph.raw_ops, path[1:]):  # That loads the rest of the ops.
             raise AttributeError(path)
         return OPS[path[1:]]
     module_name, colon, attributes = path.rpartition(":")
