@@ -13,6 +13,7 @@ from minigraph.api.contrib.layers.optimizing import OPTIMIZER_CLS_NAMES, OPTIMIZ
 from minigraph.api.contrib.layers.plain import (
     avg_pool2d,
     avg_pool3d,
+    dense_to_sparse,
     dropout,
     flatten,
     max_pool2d,
@@ -88,6 +89,7 @@ __all__ = [
     "convolution2d_transpose",
     "convolution3d",
     "convolution3d_transpose",
+    "dense_to_sparse",
     "dropout",
     "elu",
     "embed_sequence",

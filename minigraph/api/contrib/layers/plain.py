@@ -10,7 +10,7 @@ from minigraph.api.contrib.framework.scoping import add_arg_scope
 from minigraph.api.contrib.layers.common import channel_order
 from minigraph.api.contrib.layers.utils import collect_named_outputs, n_positive_integers
 from minigraph.api.nn.rnn_cell.base import size_along
-from minigraph.framework import convert_to_tensor, name_scope
+from minigraph.framework import SparseTensor, convert_to_tensor, name_scope
 from minigraph.ops import arrays, maths, nn
 from minigraph.ops.autodiff import custom_gradient
 from minigraph.ops.basic import identity
@@ -104,6 +104,16 @@ def one_hot_encoding(
         return collect_named_outputs(
             outputs_collections, opened, arrays.one_hot(labels, num_classes, on_value, off_value)
         )
+
+
+@add_arg_scope
+def dense_to_sparse(tensor: Any, eos_token: Any = 0, outputs_collections: Any = None, scope: Any = None) -> Any:
+    """The elements other than `eos_token`, such as the labels that `ctc_loss` takes."""
+    with variable_scope(scope, "dense_to_sparse", [tensor]) as opened:
+        tensor = convert_to_tensor(tensor)
+        indices = arrays.where(maths.not_equal(tensor, eos_token))
+        sparse = SparseTensor(indices, arrays.gather_nd(tensor, indices), arrays.shape(tensor, out_type=indices.dtype))
+        return collect_named_outputs(outputs_collections, opened.name, sparse)
 
 
 @add_arg_scope

@@ -1,0 +1,5 @@
+"""`contrib.tensorboard.plugins`."""
+
+from minigraph.api.contrib.tensorboard.plugins import projector
+
+__all__ = ["projector"]
