@@ -1,4 +1,4 @@
-"""What the cases recorded from TensorFlow, in layers/text_cases.txt, cannot show."""
+"""What the cases recorded from TensorFlow, in recorded/cases/text.txt, cannot show."""
 
 import gc
 import itertools

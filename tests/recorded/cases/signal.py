@@ -1,4 +1,4 @@
-"""Complex numbers and `signal`. `python observing.py signal_cases > signal_cases.json` records TensorFlow's answers."""
+"""Complex numbers and `signal`."""
 
 NAMES = {
     "sg": lambda b: b.tf.signal,
@@ -34,3 +34,4 @@ EXPRESSIONS = """
     sg.idct(x(2, 4))
     sg.linear_to_mel_weight_matrix(5, 17, dtype=tf.float64), sg.mfccs_from_log_mel_spectrograms(x(2, 6))
 """
+COMPILED = ("sg.stft",)

@@ -1,6 +1,6 @@
 """Cases for strings, parsing, lookup tables and datasets. Their results are recorded exactly, errors included.
 
-Each is a line of text_cases.txt: an expression over the short names that `case_of` defines.
+Each is a line of text.txt: an expression over the short names that `case_of` defines.
 """
 
 import gzip

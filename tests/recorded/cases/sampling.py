@@ -117,3 +117,4 @@ CASES = {
     "bad unique count": lambda b: sampled(b, "uniform", 7, True, 6),
     "bad combiner": lambda b: b.nn.embedding_lookup_sparse(b.x(3, 2), sparse(b), None, combiner="max"),
 }
+COMPILED = ("log uniform unique", "ctc")

@@ -1,4 +1,4 @@
-"""Distributions. `python observing.py distribution_cases > distribution_cases.json` records TensorFlow's answers."""
+"""Distributions."""
 
 
 def ask(distribution, statistics, methods="", at=None):

@@ -222,3 +222,4 @@ CASES = {
     "bad residual": lambda b: step(b, b.cells.ResidualWrapper(b.cells.GRUCell(2)), width=1),
     "bad state dtype": lambda b: b.cells.LSTMStateTuple(b.x(1), b.fed([1])).dtype,
 }
+COMPILED = ("dynamic lengths", "raw structure")

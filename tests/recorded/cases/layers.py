@@ -201,3 +201,4 @@ CASES = {
     "bad virtual adjustment": lambda b: norm(b, 2, 3, virtual_batch_size=2, adjustment=adjustment(b)),
     "bad virtual batch": lambda b: norm(b, 3, 3, virtual_batch_size=2, training=True),
 }
+COMPILED = ("fused fed on", "renorm clipped")

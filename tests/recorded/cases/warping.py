@@ -1,4 +1,4 @@
-"""`contrib.image`. `python observing.py warping_cases > warping_cases.json` records TensorFlow's answers."""
+"""`contrib.image`."""
 
 NAMES = {"im": lambda b: b.contrib.image, "dense_to_sparse": lambda b: b.contrib.layers.dense_to_sparse}
 

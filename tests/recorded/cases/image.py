@@ -1,4 +1,4 @@
-"""`image`. `python observing.py image_cases > image_cases.json` records TensorFlow's answers."""
+"""`image`."""
 
 BOXES = [[0, 0, 1, 1], [0, 0.1, 1, 1.1], [0, 0, 1, 0.5], [1, 3, 0, 2], [0, 2.4, 1, 3.4], [0.5, 0.5, 0.6, 0.6]]
 
@@ -79,3 +79,4 @@ EXPRESSIONS = """
     bad im.decode_jpeg("not an image")
     bad im.encode_jpeg(u8(5, 6, 2))
 """
+COMPILED = ("im.resize_bilinear",)

@@ -1,4 +1,4 @@
-"""`linalg` and `random`. `python observing.py linalg_cases > linalg_cases.json` records TensorFlow's answers."""
+"""`linalg` and `random`."""
 
 import numpy as np
 
@@ -64,3 +64,4 @@ EXPRESSIONS = """
     bad tf.random.stateless_normal([2], fed([1, 2, 3]))
     no gradient tf.random.gamma([4, 2], p(3), p(2, 1)) > 0, tf.random_poisson(p(2, 3), [4], tf.int32) >= 0
 """
+COMPILED = ("la.solve",)

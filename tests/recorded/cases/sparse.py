@@ -1,4 +1,4 @@
-"""Sparse tensors and sets. `python observing.py sparse_cases > sparse_cases.json` records TensorFlow's answers."""
+"""Sparse tensors and sets."""
 
 NAMES = {
     "sp": lambda b: b.tf.sparse,
@@ -66,3 +66,4 @@ EXPRESSIONS = """
     bad tf.sets.union(fed([[1]]), fed([[1], [2]]))
     bad tf.sets.union(x(2, 2), x(2, 2))
 """
+COMPILED = ("tf.sparse_tensor_dense_matmul", "tf.edit_distance(ids")
