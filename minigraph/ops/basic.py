@@ -102,6 +102,9 @@ def _identity_n_gradient(op: Operation, *grads: Tensor) -> tuple[Tensor, ...]:
     return grads
 
 
+_identity_n_gradient.accepts_slices = True  # type: ignore[attr-defined]
+
+
 @op("StopGradient", shape=unchanged, differentiable=False)
 def stop_gradient(input: Value) -> Value:
     """The same value, through which no gradient flows."""

@@ -53,6 +53,36 @@ def test_gathers_give_slices(use_resource):
     assert_close(run([tf.convert_to_tensor(sparse), mixed]), [[[1], [0], [0], [3]], [[2], [1], [1], [4]]])
 
 
+def rows(v):
+    return tf.gather(v, [1, 1])
+
+
+@pytest.mark.parametrize(
+    ("use", "kind", "norm"),
+    [
+        (lambda v: rows(v) + v[0], tf.Tensor, 25.2982),
+        (lambda v: rows(tf.cast(v, tf.float64)), tf.IndexedSlices, 10.198),
+        (lambda v: rows(tf.Print(v, [])), tf.IndexedSlices, 10.198),
+        (lambda v: rows(tf.identity_n([v])[0]), tf.IndexedSlices, 10.198),
+        (lambda v: rows(tf.add_n([v, v])), tf.IndexedSlices, 28.8444),
+        (lambda v: tf.sparse_segment_sum(v, [1, 1], [0, 1]), tf.Tensor, 14.4222),
+        (lambda v: tf.cond(tf.reduce_sum(v) > 0, lambda: rows(v), lambda: rows(v) * 2), tf.IndexedSlices, 10.198),
+        (
+            lambda v: tf.nn.embedding_lookup_sparse(
+                v, tf.SparseTensor([[0, 0], [0, 1], [1, 0]], [1, 1, 2], [2, 2]), None, combiner="mean"
+            ),
+            tf.IndexedSlices,
+            14.6969,
+        ),
+    ],
+)
+def test_repeated_rows_count_in_a_global_norm_as_in_tensorflow(use, kind, norm):
+    v = tf.Variable(np.arange(6, dtype=np.float32).reshape(3, 2))
+    (gradient,) = tf.gradients(tf.square(use(v)), v)
+    assert isinstance(gradient, kind)
+    assert run(tf.global_norm([gradient])) == pytest.approx(norm, abs=1e-4)
+
+
 def test_an_unused_output_has_a_zero_gradient():
     x = tf.constant([1.0, 2.0])
     assert_close(run(tf.gradients(tf.split(x, 2)[1], x)[0]), [0, 1])

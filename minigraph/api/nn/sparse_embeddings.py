@@ -41,7 +41,9 @@ def embedding_lookup_sparse(
     """For each row of ids up to the last that has any, the weighted "sum", "mean" or "sqrtn" of their embeddings."""
     with name_scope(name, "embedding_lookup_sparse"):
         (ids, weights), bags = _ids_and_weights(sp_ids, sp_weights), convert_to_tensor(sp_ids.indices)[:, 0]
-        rows = nn.embedding_lookup(params, ids, partition_strategy, max_norm=max_norm)
+        # The gradient lists each id once, which decides its norm.
+        distinct, places = arrays.unique(ids)
+        rows = arrays.gather(nn.embedding_lookup(params, distinct, partition_strategy, max_norm=max_norm), places)
         count = maths.maximum(maths.reduce_max(bags), -1) + 1
         return convert_to_tensor(_combined(rows, weights, bags, count, combiner or "mean"))
 

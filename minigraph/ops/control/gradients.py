@@ -14,7 +14,7 @@ from minigraph.framework.regions import Mirror, Region
 from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Tensor
 from minigraph.ops import arrays, maths
-from minigraph.ops.autodiff.sums import Gradient, as_slices, zeros_like
+from minigraph.ops.autodiff.sums import Gradient, add_gradients, as_slices, zeros_like
 from minigraph.ops.autodiff.walker import REGION_GRADIENTS, Walker, carries_gradient
 from minigraph.ops.basic import identity
 from minigraph.ops.control import array_gradients
@@ -122,7 +122,9 @@ def _if_gradient(
             with op.graph.inside(branch):
                 found_here = _zeros(x, present[0]) if gradient is None else gradient
                 if is_sparse[x]:
-                    slices = as_slices(found_here if len(present) == 1 else convert(found_here))
+                    slices = as_slices(found_here)
+                    if len(present) > 1:
+                        slices = as_slices(add_gradients([slices, as_slices(_zeros(x, slices))]))
                     results = [slices.values, maths.cast(slices.indices, _index_type(present))]
                 else:
                     results = [convert(found_here)]

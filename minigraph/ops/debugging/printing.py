@@ -78,6 +78,9 @@ def _print_gradient(op: Operation, grad: Tensor) -> list[Tensor | None]:
     return [grad, *[None] * (len(op.inputs) - 1)]
 
 
+_print_gradient.accepts_slices = True  # type: ignore[attr-defined]
+
+
 def Print(
     input_: Any,
     data: Sequence[Any],

@@ -147,6 +147,9 @@ def _add_n_gradient(op: Operation, grad: Tensor) -> list[Tensor]:
     return [grad] * len(op.inputs)
 
 
+_add_n_gradient.accepts_slices = True  # type: ignore[attr-defined]
+
+
 def _terms(inputs: Iterable[Any]) -> list[Tensor]:
     terms = [convert_to_tensor(term) for term in inputs]
     if not terms:

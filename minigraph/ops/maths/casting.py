@@ -53,6 +53,9 @@ def _cast_gradient(op: Operation, grad: Tensor) -> list[Tensor | None]:
     return [cast(grad, source) if source.is_floating and grad.dtype.is_floating else None]
 
 
+_cast_gradient.accepts_slices = True  # type: ignore[attr-defined]
+
+
 def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
     """Converts a tensor, or `IndexedSlices`, to another type. A float becomes an integer by rounding toward zero."""
     target = as_dtype(dtype).base_dtype

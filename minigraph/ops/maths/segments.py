@@ -227,7 +227,8 @@ def sparse_segment_sum(
 ) -> Tensor:
     """The `segment_sum` of the rows of `data` that `indices` picks."""
     with name_scope(name, "SparseSegmentSum", [data, indices, segment_ids]) as scope:
-        rows = arrays.gather(data, indices)
+        # The reshape makes the gradient dense, as it is in TensorFlow. Optimizers can tell.
+        rows = arrays.gather(arrays.reshape(data, arrays.shape(data)), indices)
         if num_segments is None:
             return segment_sum(rows, segment_ids, scope)
         return unsorted_segment_sum(rows, segment_ids, num_segments, scope)
