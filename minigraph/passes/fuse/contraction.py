@@ -11,6 +11,7 @@ from minigraph_kernels.descriptions import Affine, Gemm, Matrix
 
 _MOST_PARTS = 16
 _LEAST_PRODUCTS_PER_PART = 150_000
+_SMALL_PRODUCT, _PARTS_FOR_UNKNOWN_DEPTH = 4096, 4
 
 
 class Factor(NamedTuple):
@@ -84,13 +85,17 @@ def as_gemm(left: Factor, right: Factor, result: str) -> tuple[Gemm, list[Value]
         Matrix(0, Affine(left.at.offset, tuple(axis.left for axis in (*batch, *rows, *depth)))),
         Matrix(1, Affine(right.at.offset, tuple(axis.right for axis in (*batch, *depth, column)))),
         Matrix(2, Affine(0, tuple(axis.product for axis in (*batch, *rows, column)))),
-        1 if batch else _parts(row_count, sizes.estimate(column.size), sizes.estimate(sizes.product(shape(depth)))),
+        1 if batch else _parts(row_count, sizes.estimate(column.size), sizes.product(shape(depth))),
     )
     return gemm, [left.buffer, right.buffer]
 
 
-def _parts(rows: int, columns: int, depth: int) -> int:
+def _parts(rows: int, columns: int, length: Size) -> int:
     """A deep, small product, such as a weight gradient, is shared out by depth: that is where its operands are long."""
+    depth = sizes.estimate(length)
+    # Adding up a few small parts costs next to nothing, even if the depth turns out to be short.
+    if not isinstance(length, int) and rows * columns <= _SMALL_PRODUCT:
+        depth = max(depth, _LEAST_PRODUCTS_PER_PART * _PARTS_FOR_UNKNOWN_DEPTH // max(rows * columns, 1) + 1)
     most = min(depth // (2 * max(rows, columns, 1)), rows * columns * depth // _LEAST_PRODUCTS_PER_PART, _MOST_PARTS)
     return 1 << max(most, 1).bit_length() - 1
 
