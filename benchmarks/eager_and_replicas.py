@@ -9,11 +9,13 @@ import time
 
 import numpy as np
 
+from sizes import SIZES
+
 
 def best_times(calls, repeats, clock):
     """Seconds for one call of each. They take turns, so that a busy machine slows all alike."""
     best = dict.fromkeys(calls, np.inf)
-    for _ in range(9):
+    for _ in range(25):
         for name, call in calls.items():
             call()
             start = clock()
@@ -63,19 +65,23 @@ def function_against_session(tf):
 
 
 def replicated_step(tf, count):
-    images, labels = np.random.default_rng(0).random((64, 28, 28, 1), np.float32), np.arange(64) % 10
+    """The model of the `cnn` workload, on its batch."""
+    size = SIZES["cnn"]["standard"]
+    images = np.random.default_rng(0).random((size.batch, size.image, size.image, 3), np.float32)
+    labels, share = np.arange(size.batch) % size.classes, size.batch // count
     with tf.Graph().as_default():
         strategy = tf.distribute.MirroredStrategy([f"/cpu:{index}" for index in range(count)])
-        x, size, optimizer = tf.placeholder(tf.float32, images.shape), 64 // count, tf.train.AdamOptimizer(1e-6)
-        pool = tf.layers.MaxPooling2D(2, 2)
-        convolutions = [tf.layers.Conv2D(filters, 3, activation=tf.nn.relu) for filters in (16, 32)]
-        layers = [convolutions[0], pool, convolutions[1], pool, tf.layers.Flatten(), tf.layers.Dense(10)]
+        x, optimizer, layers = tf.placeholder(tf.float32, images.shape), tf.train.MomentumOptimizer(1e-3, 0.9), []
+        for kernel, stride, channels in size.convs:
+            layers.append(tf.layers.Conv2D(channels, kernel, stride, "same", use_bias=False))
+            layers += [functools.partial(tf.layers.BatchNormalization(), training=True), tf.nn.relu]
+            layers.append(tf.layers.MaxPooling2D(2, 2))
+        layers += [tf.layers.Flatten(), tf.layers.Dense(size.classes)]
         shares = strategy.experimental_distribute_values_from_function(
-            lambda context: [each[context.replica_id_in_sync_group * size :][:size] for each in (x, labels)]
+            lambda context: [each[context.replica_id_in_sync_group * share :][:share] for each in (x, labels)]
         )
-        update = strategy.group(
-            strategy.run(lambda *own: optimizer.minimize(cross_entropy(tf, layers, *own, 64)), shares)
-        )
+        train = strategy.run(lambda *own: optimizer.minimize(cross_entropy(tf, layers, *own, size.batch)), shares)
+        update = tf.group(strategy.group(train), tf.get_collection(tf.GraphKeys.UPDATE_OPS))
         session = tf.Session(config=strategy.update_config_proto(tf.ConfigProto(intra_op_parallelism_threads=2)))
         session.run(tf.global_variables_initializer())
     return lambda: session.run(update, {x: images})
@@ -102,7 +108,7 @@ def main(tensorflow, as_peer):
     else:
         print("Pass --tensorflow to time eager ops.", file=sys.stderr)
     report("function", *function_against_session(tf), "Session.run")
-    times = best_times({count: replicated_step(tf, count) for count in (1, 2)}, 10, time.perf_counter)
+    times = best_times({count: replicated_step(tf, count) for count in (1, 2)}, 5, time.perf_counter)
     report("two replicas", times[2], times[1], "one")
 
 

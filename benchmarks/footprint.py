@@ -15,6 +15,7 @@ from systems import SYSTEMS
 # system: (module to import, distributions it needs); tf2-xla and torch-compile add nothing to these
 PACKAGES = {
     "minigraph": ("minigraph", ["minigraph"]),
+    "minigraph, first use": ("minigraph; minigraph.Session", ["minigraph"]),
     "tf115": ("tensorflow.compat.v1", ["tensorflow"]),
     "tf2": ("tensorflow.compat.v1", ["tensorflow", "tf_keras"]),
     "jax": ("jax, jax.numpy", ["jax"]),
@@ -47,19 +48,19 @@ def installed_bytes(roots: Sequence[str]) -> int:
 
 
 def _ask(name: str, *arguments: str) -> float:
-    system = SYSTEMS[name]
+    system = SYSTEMS[name.partition(",")[0]]
     command = [system.python, *arguments]
     return float(subprocess.check_output(command, env=system.process_environment(), stderr=subprocess.DEVNULL))
 
 
 def main(systems: Sequence[str]) -> int:
     rows = []
-    for name in (name for name in systems if name in PACKAGES):
+    for name in (name for name in PACKAGES if name.partition(",")[0] in systems):
         module, distributions = PACKAGES[name]
         timer = f"import time; start = time.perf_counter(); import {module}; print(time.perf_counter() - start)"
         try:
             seconds = statistics.median(_ask(name, "-c", timer) for _ in range(IMPORT_REPEATS))
-            rows.append([name, f"{seconds:.2f}", f"{_ask(name, __file__, *distributions) / 1e6:.0f}"])
+            rows.append([name, f"{seconds:.3f}", f"{_ask(name, __file__, *distributions) / 1e6:.0f}"])
         except (OSError, subprocess.CalledProcessError):
             rows.append([name, "FAIL", "FAIL"])
     print(table(["system", "import, s", "installed with dependencies, MB"], rows))

@@ -1,6 +1,6 @@
 """GPT-2 continues a prompt. All the tokens come from one `session.run`, whose loop grows a cache of keys and values.
 
-It needs `pip install 'minigraph[gpt2]'`, and downloads 550 MB of weights from Hugging Face on its first run.
+It needs `pip install '.[gpt2]'`, and downloads 550 MB of weights from Hugging Face on its first run.
 """
 
 import argparse

@@ -6,7 +6,6 @@ import enum
 from functools import cached_property
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 
@@ -32,11 +31,14 @@ class Element(enum.StrEnum):
 
     @staticmethod
     def of(dtype: np.dtype[Any]) -> Element:
-        return _BY_NUMPY[dtype]
+        return _BY_NUMPY.get(dtype) or {"bfloat16": Element.BF16}[dtype.name]
 
     @cached_property
     def numpy(self) -> np.dtype[Any]:
         if self is Element.BF16:
+            # Importing it can take most of a second, and few programs use the type.
+            import ml_dtypes
+
             dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
         elif self in (Element.BOOL, Element.OBJECT):
             dtype = np.dtype(self.value)
@@ -51,7 +53,7 @@ class Element(enum.StrEnum):
 
     @cached_property
     def bytes(self) -> int:
-        return self.numpy.itemsize
+        return 2 if self is Element.BF16 else self.numpy.itemsize
 
     @cached_property
     def is_float(self) -> bool:
@@ -71,6 +73,15 @@ class Element(enum.StrEnum):
         return self.value[0] == "i"
 
     @cached_property
+    def float_info(self) -> Any:
+        """As `numpy.finfo` gives it."""
+        if self is not Element.BF16:
+            return np.finfo(self.numpy)
+        import ml_dtypes
+
+        return ml_dtypes.finfo(self.numpy)  # type: ignore[no-untyped-call]
+
+    @cached_property
     def limits(self) -> tuple[float, float]:
         """The least and the greatest value, infinities included."""
         if self.is_float:
@@ -86,4 +97,4 @@ class Element(enum.StrEnum):
         return {"add": 0, "mul": 1, "max": lowest, "min": highest, "and": highest, "or": 0}[combine]
 
 
-_BY_NUMPY = {element.numpy: element for element in Element}
+_BY_NUMPY = {element.numpy: element for element in Element if element is not Element.BF16}

@@ -54,6 +54,7 @@ _LAZY_NAMES = {
 }
 _ELSEWHERE = {name: f"minigraph.framework.{name}" for name in ("errors", "nest")}
 _OWN_PLACE = ("ir", "passes")
+_FOLDERS = (*_OWN_PLACE, "api", "formats", "framework", "ops", "runtime", "tools")
 
 
 @functools.cache
@@ -63,7 +64,21 @@ def _libraries() -> dict[str, str]:
     return {**_ELSEWHERE, **{name: f"minigraph.api.{name}" for name in names}}
 
 
+@functools.cache
+def core_names() -> dict[str, Any]:
+    """Loads the core, and puts its names into the package."""
+    core = vars(importlib.import_module("minigraph.api._top_level"))
+    names = {name: value for name, value in core.items() if name[0] != "_"}
+    vars(sys.modules["minigraph"]).update(names)
+    return names
+
+
 def lazy_attribute(name: str) -> Any:
+    if name == "__all__":
+        return list(core_names())
+    # The core's own modules ask the package for its folders while it loads.
+    if name[:1] != "_" and name not in _FOLDERS and name in core_names():
+        return core_names()[name]
     if name in _LAZY_NAMES:
         found = getattr(importlib.import_module(_LAZY_NAMES[name]), name)
         setattr(sys.modules["minigraph"], name, found)
@@ -74,7 +89,7 @@ def lazy_attribute(name: str) -> Any:
 
 
 def attribute_names() -> list[str]:
-    return sorted({*vars(sys.modules["minigraph"]), *_LAZY_NAMES, *_libraries(), *_OWN_PLACE})
+    return sorted({*core_names(), *vars(sys.modules["minigraph"]), *_LAZY_NAMES, *_libraries(), *_OWN_PLACE})
 
 
 class _Finder:
@@ -94,6 +109,7 @@ class _Finder:
 
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__ and module.__spec__.origin
+        core_names()
         sys.modules[module.__name__] = importlib.import_module(module.__spec__.origin)
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import builtins
 from typing import Any
 
-import ml_dtypes
 import numpy as np
+
+from minigraph_kernels.elements import Element
 
 __all__ = [
     "DType",
@@ -47,7 +48,8 @@ class DType:
     _kind: str
     _name: str
     _number: int
-    _numpy: np.dtype[Any]
+    _numpy: np.dtype[Any] | None
+    """None for bfloat16, whose NumPy type is loaded only if it is used."""
 
     def __new__(cls, type_enum: int) -> DType:
         try:
@@ -95,12 +97,12 @@ class DType:
         """The NumPy scalar type of the elements; `object` for strings."""
         if self._kind == "handle":
             raise TypeError(f"NumPy has no type for {self._name}.")
-        return object if self._kind == "string" else self._numpy.type
+        return object if self._kind == "string" else self.numpy_dtype.type
 
     @property
     def numpy_dtype(self) -> np.dtype[Any]:
         """Internal. The dtype of arrays that hold these elements; `object` for strings, resources and variants."""
-        return self._numpy
+        return Element.BF16.numpy if self._numpy is None else self._numpy
 
     @property
     def is_bool(self) -> builtins.bool:
@@ -139,9 +141,9 @@ class DType:
 
     def _range(self, wanted: str) -> Any:
         if self.is_integer:
-            return np.iinfo(self._numpy)
+            return np.iinfo(self.numpy_dtype)
         if self.is_floating:
-            return ml_dtypes.finfo(self._numpy)  # type: ignore[no-untyped-call]
+            return Element.of(self.numpy_dtype).float_info
         raise TypeError(f"Cannot find {wanted} value of {self}.")
 
     @property
@@ -154,7 +156,7 @@ class DType:
     @property
     def size(self) -> int:
         """The bytes in one element."""
-        return 1 if self._kind == "handle" else self._numpy.itemsize
+        return 1 if self._kind == "handle" else self.numpy_dtype.itemsize
 
     def is_compatible_with(self, other: Any) -> builtins.bool:
         """Whether a tensor of type `other` can stand where this type is needed: `T_ref` can for `T`."""
@@ -185,11 +187,11 @@ class DType:
 def _define(name: str, number: int, kind: str, numpy_type: Any) -> tuple[DType, DType]:
     base, ref = object.__new__(DType), object.__new__(DType)
     for dtype, suffix, offset in ((base, "", 0), (ref, "_ref", _REF_OFFSET)):
-        dtype._base, dtype._kind, dtype._numpy = base, kind, np.dtype(numpy_type)
+        dtype._base, dtype._kind, dtype._numpy = base, kind, numpy_type and np.dtype(numpy_type)
         dtype._name, dtype._number = name + suffix, number + offset
         _BY_NAME[dtype._name] = _BY_NUMBER[dtype._number] = dtype
-    if kind != "handle":
-        _BY_NUMPY[base._numpy] = base
+    if kind != "handle" and numpy_type:
+        _BY_NUMPY[base.numpy_dtype] = base
     return base, ref
 
 
@@ -203,7 +205,7 @@ string, string_ref = _define("string", 7, "string", object)
 complex64, complex64_ref = _define("complex64", 8, "complex", np.complex64)
 int64, int64_ref = _define("int64", 9, "signed", np.int64)
 bool, bool_ref = _define("bool", 10, "bool", np.bool_)
-bfloat16, bfloat16_ref = _define("bfloat16", 14, "floating", ml_dtypes.bfloat16)
+bfloat16, bfloat16_ref = _define("bfloat16", 14, "floating", None)
 uint16, uint16_ref = _define("uint16", 17, "unsigned", np.uint16)
 complex128, complex128_ref = _define("complex128", 18, "complex", np.complex128)
 float16, float16_ref = _define("float16", 19, "floating", np.float16)
@@ -243,4 +245,5 @@ def as_dtype(type_value: Any) -> DType:
 def _from_numpy(dtype: np.dtype[Any]) -> DType | None:
     if dtype.kind in "SUT":
         return string
-    return _BY_NUMPY.get(dtype if dtype.isnative else dtype.newbyteorder())
+    found = _BY_NUMPY.get(dtype if dtype.isnative else dtype.newbyteorder())
+    return bfloat16 if found is None and dtype.name == "bfloat16" else found

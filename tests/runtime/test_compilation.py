@@ -135,3 +135,17 @@ def test_a_backward_pass_frees_each_layer_as_it_goes():
         session.run(tf.global_variables_initializer())
         activation = np.zeros((1000, 200), np.float32)
         assert session.explain(train, {x: activation}).arena_bytes < 14 * activation.nbytes
+
+
+def test_a_program_loads_only_the_costly_libraries_that_it_uses():
+    script = """
+import sys, minigraph as tf
+x = tf.placeholder(tf.float32, [1, 1])
+train = tf.train.AdamOptimizer().minimize(tf.layers.dense(x, 1))
+session = tf.Session()
+session.run(tf.global_variables_initializer())
+session.run(train, {x: [[1]]})
+print(sorted({"ml_dtypes", "networkx", "scipy", "absl", "PIL", "mpi4py"} & set(sys.modules)))
+print(session.run(tf.cast(x, tf.bfloat16), {x: [[1.001]]}))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n[[1]]\n"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from minigraph.framework import (
@@ -29,7 +28,7 @@ _UNSIGNED = {1: Element.U8, 2: Element.U16, 4: Element.U32, 8: Element.U64}
 
 
 def _drop_excess_precision(x: Value, target: Element) -> Value:
-    have, want = (int(ml_dtypes.finfo(each.numpy).nmant) for each in (x.element, target))  # type: ignore[no-untyped-call]
+    have, want = (int(each.float_info.nmant) for each in (x.element, target))
     if have <= want:
         return x
     bits = prim.bitcast(x, _UNSIGNED[x.element.bytes])

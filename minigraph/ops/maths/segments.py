@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import ml_dtypes
-
 from minigraph.framework import Operation, Tensor, TensorShape, convert_to_tensor, dtypes, name_scope
 from minigraph.ir import Element, Size, Value, prim, sizes
 from minigraph.ops import arrays
@@ -81,7 +79,7 @@ def _unsorted(function: str, data: Value, ids: Value, num_segments: Value) -> Va
     prim.check_indices(ids, count, "segment_ids", problem="is out of range", allows_negative=True)
     start = data.element.identity(function)
     if data.element.is_float:
-        largest = float(ml_dtypes.finfo(data.element.numpy).max)  # type: ignore[no-untyped-call]
+        largest = float(data.element.float_info.max)
         start = max(-largest, min(largest, start))
     return prim.convert(_combine(function, data, ids, count, start), data.element)
 
