@@ -10,6 +10,7 @@ from minigraph.framework import Tensor, dtypes, name_scope, nest
 from minigraph.framework.conversion import convert
 from minigraph.ops import arrays, autodiff, basic, maths
 from minigraph.ops.debugging.requiring import required
+from minigraph.ops.strings.hashing import fingerprint_rows
 
 
 def op_scope(values: Any, name: str | None, default_name: str | None = None) -> Any:
@@ -76,3 +77,8 @@ def unravel_index(indices: Any, dims: Any, name: str | None = None) -> Tensor:
         column = arrays.concat([arrays.shape(dims), arrays.ones_like(arrays.shape(indices))], 0)
         strides = arrays.reshape(maths.cumprod(dims, exclusive=True, reverse=True), column)
         return convert(maths.floormod(indices // strides, arrays.reshape(dims, column), name=scope))
+
+
+def fingerprint(data: Any, method: Any = "farmhash64", name: str | None = None) -> Tensor:
+    """Eight bytes of hash for each item along the first axis."""
+    return fingerprint_rows(data, method, name)

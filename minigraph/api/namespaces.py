@@ -48,6 +48,9 @@ _LAZY_NAMES = {
         f"fake_quant_with_min_max_{kind}": "minigraph.api.quantization" for kind in ("args", "vars", "vars_per_channel")
     },
     "no_gradient": "minigraph.ops.core.gradient_registry",
+    "wrap_function": "minigraph.runtime.eager.wrapping",
+    "fingerprint": "minigraph.api._extras",
+    "timestamp": "minigraph.ops.debugging.clock",
     "vectorized_map": "minigraph.ops.control.vectorizing",
     "alias_as_tensorflow": "minigraph.tools.alias",
     "import_graph_def": "minigraph.formats.graphs.importing",

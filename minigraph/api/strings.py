@@ -9,6 +9,7 @@ from minigraph.ops.strings import string_to_hash_bucket_strong as to_hash_bucket
 from minigraph.ops.strings import string_to_number as to_number
 from minigraph.ops.strings.editing import format, length, lower, split, unsorted_segment_join, upper
 from minigraph.ops.strings.patterns import regex_full_match
+from minigraph.ops.strings.unicode import unicode_transcode
 
 __all__ = [
     "as_string",
@@ -26,6 +27,7 @@ __all__ = [
     "to_hash_bucket_fast",
     "to_hash_bucket_strong",
     "to_number",
+    "unicode_transcode",
     "unsorted_segment_join",
     "upper",
 ]

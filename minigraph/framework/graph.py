@@ -30,6 +30,8 @@ class Graph(GraphNames, OpScopes):
     """Internal."""
     captures_graphs = False
     """Internal. Whether its ops may use the tensors of other graphs."""
+    is_wrapped = False
+    """Internal. Whether it is the body of a function whose ops only edges order, as in a session."""
 
     def __init__(self) -> None:
         super().__init__()

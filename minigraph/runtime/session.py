@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import sys
 import threading
 import weakref
@@ -25,6 +26,7 @@ from minigraph.runtime.explanation import Explanation
 from minigraph.runtime.feeds import flatten_feeds, is_simple_key
 from minigraph.runtime.fetches import flatten_fetches, is_single, rebuild
 from minigraph.runtime.native import NativeStep, Workspaces
+from minigraph.runtime.partial_runs import PartialRun
 from minigraph.runtime.plan import Plan
 from minigraph.runtime.routes import explain_need
 from minigraph.runtime.storage import Storage
@@ -32,6 +34,7 @@ from minigraph.runtime.storage import Storage
 _MOST_PLANS = 256
 _MOST_CALLS = 4096
 _NO_FEEDS: Mapping[Any, Any] = {}
+_partial_run_numbers = itertools.count()
 
 
 class DeviceAttributes(NamedTuple):
@@ -66,6 +69,7 @@ class Session:
         self._workspace = self._compiler.workspaces.quick.words
         self._calls: dict[Hashable, Call] = {}
         self._plans: dict[Hashable, Plan] = {}
+        self._partial_runs: dict[str, PartialRun] = {}
         self._companions = CompanionWatch(self._graph)
         self._lock = threading.RLock()
         self._closed = False
@@ -247,6 +251,24 @@ class Session:
 
         return run
 
+    def partial_run_setup(self, fetches: Any, feeds: Any = None) -> str:
+        """Starts a step that calls of `partial_run` feed and fetch bit by bit, and returns its handle."""
+        request = self._request(flatten_fetches(fetches), [] if feeds is None else flatten_fetches(feeds))
+        handle = f"partial_run;{next(_partial_run_numbers)}"
+        self._partial_runs[handle] = PartialRun(self._graph, request)
+        return handle
+
+    def partial_run(self, handle: str, fetches: Any, feed_dict: Any = None) -> Any:
+        """As `run`, within the step of `handle`. Each of its feeds and fetches may be named once."""
+        feeds = _flat_feeds(feed_dict)
+        request = self._request(flatten_fetches(fetches), feeds)
+        if (partial := self._partial_runs.get(handle)) is None:
+            raise errors.InvalidArgumentError(None, None, "Must run 'setup' before performing partial runs!")
+        results = partial.advance(request, feeds.values(), self.run)
+        if partial.is_finished:
+            del self._partial_runs[handle]
+        return rebuild(fetches, iter(results))
+
     def as_default(self) -> AbstractContextManager[Self]:
         """A context in which `Tensor.eval` and `Operation.run` use this session. It does not close the session."""
         return default_session(self)
@@ -255,7 +277,7 @@ class Session:
         """Frees the variables and the compiled steps."""
         with self._lock:
             self._closed = True
-            self._calls, self._plans = {}, {}
+            self._calls, self._plans, self._partial_runs = {}, {}, {}
             self._storage.clear()
             self._compiler.workspaces.release()
             self._workspace = self._compiler.workspaces.quick.words

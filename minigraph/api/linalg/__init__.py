@@ -30,7 +30,7 @@ from minigraph.ops.arrays import matrix_transpose as transpose
 from minigraph.ops.linalg.factors import cholesky, lu, qr, svd
 from minigraph.ops.linalg.factors import self_adjoint_eig as eigh
 from minigraph.ops.linalg.factors import self_adjoint_eigvals as eigvalsh
-from minigraph.ops.linalg.functions import adjoint, expm, logdet, matrix_rank, pinv
+from minigraph.ops.linalg.functions import adjoint, expm, logdet, logm, matrix_rank, pinv
 from minigraph.ops.linalg.functions import matrix_solve_ls as lstsq
 from minigraph.ops.linalg.functions import matrix_square_root as sqrtm
 from minigraph.ops.linalg.solving import cholesky_solve, slogdet
@@ -85,6 +85,7 @@ __all__ = [
     "inv",
     "l2_normalize",
     "logdet",
+    "logm",
     "lstsq",
     "lu",
     "matmul",

@@ -1,7 +1,7 @@
 """`tf.nn`: activations, losses, normalization, convolutions and pooling."""
 
 from minigraph.api.nn import rnn_cell
-from minigraph.api.nn.ctc import collapse_repeated, ctc_loss, ctc_loss_v2
+from minigraph.api.nn.ctc import collapse_repeated, ctc_loss, ctc_loss_v2, ctc_unique_labels
 from minigraph.api.nn.ctc_decoders import ctc_beam_search_decoder, ctc_beam_search_decoder_v2, ctc_greedy_decoder
 from minigraph.api.nn.morphology import dilation2d, erosion2d
 from minigraph.api.nn.recurrent import bidirectional_dynamic_rnn, dynamic_rnn, raw_rnn
@@ -83,6 +83,7 @@ from minigraph.ops.nn.candidates import (
     log_uniform_candidate_sampler,
     uniform_candidate_sampler,
 )
+from minigraph.ops.nn.fractional import fractional_avg_pool, fractional_max_pool
 
 avg_pool2d = avg_pool
 conv3d_backprop_filter_v2 = conv3d_backprop_filter
@@ -124,6 +125,7 @@ __all__ = [
     "ctc_greedy_decoder",
     "ctc_loss",
     "ctc_loss_v2",
+    "ctc_unique_labels",
     "depth_to_space",
     "depthwise_conv2d",
     "depthwise_conv2d_backprop_filter",
@@ -139,6 +141,8 @@ __all__ = [
     "embedding_lookup_sparse",
     "erosion2d",
     "fixed_unigram_candidate_sampler",
+    "fractional_avg_pool",
+    "fractional_max_pool",
     "fused_batch_norm",
     "in_top_k",
     "l2_loss",

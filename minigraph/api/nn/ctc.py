@@ -134,3 +134,16 @@ def ctc_loss_v2(
         values = maths.cast(labels.values, "int32")
         renumbered = SparseTensor(labels.indices, values - maths.cast(values > blank, "int32"), labels.dense_shape)
         return ctc_loss(renumbered, logits, logit_length)
+
+
+def ctc_unique_labels(labels: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """Each row's distinct labels in order of appearance, padded with zeros, and each label's place among those."""
+    with name_scope(name, "ctc_unique_labels", [labels]):
+        labels = maths.cast(labels, "int64")
+        width = arrays.shape(labels)[1]
+        firsts = maths.argmax(maths.cast(maths.equal(labels[:, :, None], labels[:, None]), "int32"), 2)
+        is_first = maths.cast(maths.equal(firsts, maths.cast(maths.range(width), "int64")), "int64")
+        places = arrays.batch_gather(maths.cumsum(is_first, 1) - 1, firsts)
+        distinct = maths.reduce_sum(arrays.one_hot(places, width, dtype="int64") * (labels * is_first)[:, :, None], 1)
+        distinct.set_shape(labels.shape)
+        return distinct, maths.cast(places, "int32")

@@ -14,11 +14,14 @@ from minigraph.api.test.environment import (
     is_built_with_rocm,
     is_gpu_available,
     main,
+    test_src_dir_path,
 )
 from minigraph.api.test.jacobians import compute_gradient, compute_gradient_error
+from minigraph.api.test.stubs import StubOutForTesting
 
 __all__ = [
     "Benchmark",
+    "StubOutForTesting",
     "TestCase",
     "assert_equal_graph_def",
     "benchmark_config",
@@ -32,4 +35,5 @@ __all__ = [
     "is_gpu_available",
     "main",
     "mock",
+    "test_src_dir_path",
 ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import re
 import tempfile
 from typing import Any
@@ -72,3 +73,8 @@ def assert_equal_graph_def(
     for name in {**wanted, **found}:
         if found.get(name) != wanted.get(name):
             raise AssertionError(f"Node '{name}' is {found.get(name, 'missing')}, expected: {wanted.get(name, 'none')}")
+
+
+def test_src_dir_path(relative_path: str) -> str:
+    """Where Bazel puts a file of TensorFlow's tree, under `$TEST_SRCDIR`."""
+    return os.path.join(os.environ["TEST_SRCDIR"], "org_tensorflow/tensorflow", relative_path)

@@ -9,10 +9,12 @@ import numpy as np
 from minigraph.framework import Operation, Tensor, convert_to_tensor, name_scope
 from minigraph.ir.scalars import Array
 from minigraph.ops import arrays, control, maths
-from minigraph.ops.core import OPS
+from minigraph.ops.core import OPS, host_op
+from minigraph.ops.core.hosting import require
 from minigraph.ops.linalg.factors import cholesky, svd
 from minigraph.ops.linalg.routines import each_matrix, inner, outer, routine, scipy_linalg
 from minigraph.ops.linalg.solving import cholesky_solve
+from minigraph.ops.maths.complexes import COMPLEX
 
 _TAYLOR_TERMS = 18
 """Enough for float64 where the norm is at most 1."""
@@ -49,6 +51,15 @@ def _function_gradient(op: Operation, grad: Tensor) -> Tensor:
     a, size = arrays.matrix_transpose(op.inputs[0]), arrays.shape(grad)[-1]
     blocks = arrays.concat([arrays.concat([a, grad], -1), arrays.concat([arrays.zeros_like(a), a], -1)], -2)
     return arrays.reshape(OPS[op.type](blocks)[..., :size, size:], arrays.shape(grad))
+
+
+@host_op("MatrixLogarithm", out="T", dtypes=COMPLEX, shape=lambda op: op.inputs[0].shape.with_rank_at_least(2))
+def logm(input: Array) -> Array:
+    """The principal logarithm of each complex matrix."""
+    require(input.ndim >= 2 and input.shape[-1] == input.shape[-2], f"Expected square matrices, but got {input.shape}")
+    return each_matrix(
+        lambda x: scipy_linalg().logm(x.astype(complex)) if np.isfinite(x).all() else x * np.nan, input.shape, input
+    )
 
 
 def adjoint(matrix: Any, name: str | None = None) -> Tensor:

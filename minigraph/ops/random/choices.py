@@ -22,12 +22,34 @@ from minigraph.ops.random import generator
 from minigraph.ops.random.distributions import random_uniform
 
 
+def shuffled_order(state: Value, count: Size) -> Value:
+    """The order left by swapping each place `i` in turn with `i + word % (count - i)`, worked out for all at once."""
+    places = prim.iota([count])
+    words = prim.convert(generator.unsigned_integers(state, [count], Element.U32), Element.I64)
+    partners = places + prim.rem(words, prim.as_value(count, Element.I64) - places)
+
+    def follow(sources: Value) -> tuple[Value, list[Value]]:
+        further = prim.gather(sources, [sources])
+        return prim.ne(further, sources), [further]
+
+    # What a place sends away came from the last earlier swap with it, and so on back. Each round halves those chains.
+    senders = prim.scatter("replace", places, [partners], places)
+    (sent,) = prim.repeat(follow, [senders], prim.ne(senders, places))
+    # A place receives what the previous swap with the same partner sent there, or else the partner's own.
+    turns = prim.argsort(partners)
+    previous = prim.gather(turns, [places - 1])
+    partner = prim.gather(partners, [turns])
+    is_revisit = (places > 0) & prim.eq(prim.gather(partners, [previous]), partner)
+    return prim.scatter("replace", places, [turns], prim.select(is_revisit, prim.gather(sent, [previous]), partner))
+
+
 @op("RandomShuffle", shape=unchanged, state=generator.generator_state)
 def _shuffle(value: Value, *, seed: int = 0, seed2: int = 0) -> Value:
-    if value.rank == 0:
+    if value.rank == 0 or value.size == 0:
         return value
-    keys = generator.unsigned_integers(generator.reserve(value.shape[0]), value.shape[:1], Element.I64)
-    return prim.gather(value, [prim.argsort(prim.bitcast(keys, Element.I64))])
+    count = value.shape[0]
+    # The last place has no choice, so its word is left for the next run.
+    return prim.gather(value, [shuffled_order(generator.reserve_blocks((count + 2) // 4), count)])
 
 
 def random_shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Tensor:

@@ -54,9 +54,14 @@ def skip(state: Value, blocks: Size) -> Value:
 
 def reserve(count: Size) -> Value:
     """The state from which this run of the op being lowered draws `count` numbers. The next run starts beyond them."""
+    return reserve_blocks(count * _BLOCKS_PER_NUMBER)
+
+
+def reserve_blocks(blocks: Size) -> Value:
+    """As `reserve`, for an op that moves the counter by just the blocks of four words that it uses."""
     slot = lowering().state()
     state = slot.read()
-    slot.write(skip(state, count * _BLOCKS_PER_NUMBER))
+    slot.write(skip(state, blocks))
     return state
 
 

@@ -18,7 +18,7 @@ from minigraph.framework.scopes import init_scope, name_scope
 from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Tensor
 from minigraph.ops.state import assignments, storage
-from minigraph.ops.state.resource_variable import ResourceVariable
+from minigraph.ops.state.resource_variable import ResourceVariable, Updated
 
 
 class HasValue:
@@ -103,8 +103,8 @@ class EagerVariable(HasValue, ResourceVariable):
         self._storage.op.attrs["shape"] = self.shape.merge_with(shape)
 
     def after(self, update: Operation) -> ResourceVariable:
-        """The variable itself, since eager code and functions both keep to program order."""
-        return self
+        """The variable itself, where program order holds: in eager code, and in functions that are not wrapped."""
+        return _UpdatedInFunction(self, update) if get_default_graph().is_wrapped else self
 
     def eval(self, session: hooks.Session | None = None) -> Any:
         raise RuntimeError("Trying to eval in EAGER mode: use .numpy().")
@@ -124,6 +124,12 @@ class EagerVariable(HasValue, ResourceVariable):
             value = self.numpy()
         text = repr(value) if np.ndim(value) else str(value)
         return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}, numpy={text}>"
+
+
+class _UpdatedInFunction(Updated):
+    @property
+    def graph(self) -> Graph:
+        return self._update_op.graph
 
 
 def _rebuilt(value: Any, name: str, trainable: bool, constraint: Any, when: Any, how: Any) -> EagerVariable:

@@ -110,7 +110,7 @@ class ResourceVariable(Variable):
 
     def after(self, update: Operation) -> ResourceVariable:
         """Internal. This variable as it is once `update` has run."""
-        return _Updated(self, self._ordered(update))
+        return Updated(self, self._ordered(update))
 
     def _ordered(self, update: Operation) -> Operation:
         return update
@@ -145,7 +145,7 @@ class ResourceVariable(Variable):
     __iadd__ = __isub__ = __imul__ = __itruediv__ = __ipow__ = _refuse_in_place
 
 
-class _Updated(ResourceVariable):
+class Updated(ResourceVariable):
     """What an update returns: the same variable, whose `op` is the update and whose reads come after it."""
 
     def __init__(self, variable: ResourceVariable, update: Operation) -> None:

@@ -156,3 +156,24 @@ def string_to_hash_bucket_strong(input: Array, *, num_buckets: int, key: tuple[i
     """Each string's SipHash under `key`, a pair of integers, modulo `num_buckets`."""
     require(len(key) == 2, "Key must have 2 elements")
     return _buckets(functools.partial(sip_hash, key), input, num_buckets)
+
+
+@host_op(
+    "Fingerprint",
+    out=dtypes.uint8,
+    types=strings("method"),
+    shape=lambda op: op.inputs[0].shape.with_rank_at_least(1)[:1].concatenate([8]),
+)
+def fingerprint_rows(data: Array, method: Array) -> Array:
+    require(method.tolist() == b"farmhash64", f"Unsupported method: {method}")
+    require(data.ndim > 0, "`data` should have at least one dimension")
+
+    def packed(texts: Any) -> bytes:
+        return b"".join(struct.pack("<Q", fingerprint(text)) for text in texts)
+
+    rows = [data[row : row + 1] for row in range(len(data))]
+    if data.dtype == object:
+        whole = [row.item() if row.size == 1 else packed(row.flat) for row in rows]
+    else:
+        whole = [row.tobytes() for row in rows]
+    return np.frombuffer(packed(whole), np.uint8).reshape(-1, 8)

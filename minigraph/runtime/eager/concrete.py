@@ -44,14 +44,23 @@ def after_effects(outputs: Any, effects: Sequence[Operation]) -> Any:
 
 
 class Trace:
-    """The graph of one run of a Python function on placeholders. `body` takes one for each of `specs`."""
+    """The graph of one run of a Python function on placeholders. `body` takes one for each of `specs`.
+
+    If it `is_wrapped`, only control edges order its ops, and those that no result needs do not run.
+    """
 
     def __init__(
-        self, name: str, body: Callable[[list[Tensor]], Any], specs: Sequence[TensorSpec], values: Sequence[Any]
+        self,
+        name: str,
+        body: Callable[[list[Tensor]], Any],
+        specs: Sequence[TensorSpec],
+        values: Sequence[Any],
+        is_wrapped: bool = False,
     ) -> None:
         self.graph = graph = FunctionGraph(name)
+        graph.is_wrapped = is_wrapped
         order = ProgramOrder(graph)
-        with graph.as_default(), hooks.observers.push(None), hooks.observers.push(order):
+        with graph.as_default(), hooks.observers.push(None), hooks.observers.push(None if is_wrapped else order):
             self.inputs = [basic.placeholder(x.dtype.base_dtype, x.shape, x.name or "argument") for x in specs]
             graph.arguments = {x: value for x, value in zip(self.inputs, values) if isinstance(value, Tensor)}
             self.structured_outputs = as_outputs(body(self.inputs))

@@ -52,7 +52,7 @@ def _lifted(value: Any) -> Any:
     )
 
 
-def _outside(create: Callable[..., Any], **arguments: Any) -> Any:
+def create_outside(create: Callable[..., Any], **arguments: Any) -> Any:
     """Makes a variable outside all functions, with the ops that its initial value needs."""
     if get_default_graph().outermost.executes_eagerly:
         return create(**arguments)
@@ -171,7 +171,7 @@ class Function:
                     "Create them outside, or only if they do not exist yet."
                 )
             created.append(arguments.get("name"))
-            return _outside(create, **arguments)
+            return create_outside(create, **arguments)
 
         with hooks.variable_creators.push(create_once):
             trace = Trace(name, functools.partial(self._invoke, pattern), specs, inputs)

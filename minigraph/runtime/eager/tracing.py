@@ -30,7 +30,7 @@ from minigraph.runtime.session import Session
 from minigraph.runtime.storage import Storage
 
 _VARIABLE_TYPES = ("VarHandleOp", *REF_VARIABLE_TYPES)
-_SHARED_COLLECTIONS: Sequence[Hashable] = (
+SHARED_COLLECTIONS: Sequence[Hashable] = (
     GraphKeys.GLOBAL_STEP,
     GraphKeys.GLOBAL_VARIABLES,
     GraphKeys.LOCAL_VARIABLES,
@@ -58,7 +58,7 @@ class FunctionGraph(Graph):
         self.callees: list[FunctionGraph] = []
         """The functions that it has copies of, and whose generators it therefore needs."""
         self._collections = {key: [*items] for key, items in outer._collections.items()}
-        self._collections |= {key: outer.get_collection_ref(key) for key in _SHARED_COLLECTIONS}
+        self._collections |= {key: outer.get_collection_ref(key) for key in SHARED_COLLECTIONS}
         self._state: list[State] = []
         self._own_state: list[str] = []
         weakref.finalize(self, state.forget, self._own_state)

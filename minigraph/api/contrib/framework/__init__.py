@@ -2,10 +2,18 @@
 
 from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
 from minigraph.api.contrib.framework import nest
+from minigraph.api.contrib.framework.deprecation import deprecated, deprecated_arg_values, deprecated_args
+from minigraph.api.contrib.framework.extras import (
+    BoundedTensorSpec,
+    convolutional_delta_orthogonal,
+    prepend_name_scope,
+    py_func,
+    strip_name_scope,
+    zero_initializer,
+)
 from minigraph.api.contrib.framework.helpers import (
     assert_or_get_global_step,
     assert_scalar_int,
-    deprecated,
     get_graph_from_inputs,
     get_name_scope,
     get_placeholders,
@@ -57,6 +65,7 @@ from minigraph.ops.arrays import argsort, sort
 from minigraph.ops.debugging import assert_same_float_dtype, assert_scalar
 
 __all__ = [
+    "BoundedTensorSpec",
     "TensorSpec",
     "VariableDeviceChooser",
     "add_arg_scope",
@@ -74,9 +83,12 @@ __all__ = [
     "assign_from_values",
     "assign_from_values_fn",
     "convert_to_tensor_or_sparse_tensor",
+    "convolutional_delta_orthogonal",
     "create_global_step",
     "current_arg_scope",
     "deprecated",
+    "deprecated_arg_values",
+    "deprecated_args",
     "filter_variables",
     "get_global_step",
     "get_graph_from_inputs",
@@ -102,15 +114,19 @@ __all__ = [
     "local_variable",
     "model_variable",
     "nest",
+    "prepend_name_scope",
+    "py_func",
     "reduce_sum_n",
     "remove_squeezable_dimensions",
     "smart_case",
     "smart_cond",
     "smart_constant_value",
     "sort",
+    "strip_name_scope",
     "variable",
     "with_same_shape",
     "with_shape",
+    "zero_initializer",
 ]
 
 _add_inner_paths(__name__, "ops", "arg_scope", "variables", "ops")

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import functools
-import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -147,18 +145,3 @@ def load_variable(checkpoint_dir: Any, name: str) -> Any:
 def init_from_checkpoint(checkpoint_dir: Any, assignment_map: Any) -> None:
     """See `train.init_from_checkpoint`."""
     train.init_from_checkpoint(checkpoint_dir, assignment_map)
-
-
-def deprecated(date: str | None, instructions: str, warn_once: bool = True) -> Callable[[Any], Any]:
-    """Decorates a function so that calling it warns. Python's filters decide how often, whatever `warn_once` says."""
-
-    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(function)
-        def warning(*args: Any, **kwargs: Any) -> Any:
-            when = f"after {date}" if date else "in a future version"
-            warnings.warn(f"{function.__name__} will be removed {when}. {instructions}", DeprecationWarning, 2)
-            return function(*args, **kwargs)
-
-        return warning
-
-    return decorate

@@ -2,12 +2,14 @@
 
 from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
 from minigraph.api.contrib.layers import summaries, utils
+from minigraph.api.contrib.layers.divisive import GDN, gdn
 from minigraph.api.contrib.layers.encoders import bow_encoder, embed_sequence, embedding_lookup_unique, spatial_softmax
 from minigraph.api.contrib.layers.initializers import (
     variance_scaling_initializer,
     xavier_initializer,
     xavier_initializer_conv2d,
 )
+from minigraph.api.contrib.layers.legacy import legacy_fully_connected, legacy_linear, legacy_relu
 from minigraph.api.contrib.layers.normalizers import batch_norm, group_norm, instance_norm, layer_norm
 from minigraph.api.contrib.layers.optimizing import OPTIMIZER_CLS_NAMES, OPTIMIZER_SUMMARIES, optimize_loss
 from minigraph.api.contrib.layers.plain import (
@@ -16,6 +18,7 @@ from minigraph.api.contrib.layers.plain import (
     dense_to_sparse,
     dropout,
     flatten,
+    images_to_sequence,
     max_pool2d,
     max_pool3d,
     maxout,
@@ -23,6 +26,7 @@ from minigraph.api.contrib.layers.plain import (
     pool,
     repeat,
     scale_gradient,
+    sequence_to_images,
     softmax,
     stack,
     unit_norm,
@@ -50,6 +54,7 @@ from minigraph.api.contrib.layers.regularizers import (
     l2_regularizer,
     sum_regularizer,
 )
+from minigraph.api.contrib.layers.reversible import RevBlock, recompute_grad, rev_block
 from minigraph.api.contrib.layers.summaries import (
     summarize_activation,
     summarize_activations,
@@ -68,8 +73,10 @@ conv3d_transpose = convolution3d_transpose
 separable_conv2d = separable_convolution2d
 
 __all__ = [
+    "GDN",
     "OPTIMIZER_CLS_NAMES",
     "OPTIMIZER_SUMMARIES",
+    "RevBlock",
     "apply_regularization",
     "avg_pool2d",
     "avg_pool3d",
@@ -96,12 +103,17 @@ __all__ = [
     "embedding_lookup_unique",
     "flatten",
     "fully_connected",
+    "gdn",
     "group_norm",
+    "images_to_sequence",
     "instance_norm",
     "l1_l2_regularizer",
     "l1_regularizer",
     "l2_regularizer",
     "layer_norm",
+    "legacy_fully_connected",
+    "legacy_linear",
+    "legacy_relu",
     "linear",
     "max_pool2d",
     "max_pool3d",
@@ -109,13 +121,16 @@ __all__ = [
     "one_hot_encoding",
     "optimize_loss",
     "pool",
+    "recompute_grad",
     "relu",
     "relu6",
     "repeat",
+    "rev_block",
     "safe_embedding_lookup_sparse",
     "scale_gradient",
     "separable_conv2d",
     "separable_convolution2d",
+    "sequence_to_images",
     "softmax",
     "spatial_softmax",
     "stack",

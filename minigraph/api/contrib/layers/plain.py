@@ -176,3 +176,33 @@ def stack(inputs: Any, layer: Any, stack_args: Sequence[Any], **kwargs: Any) -> 
     if not isinstance(stack_args, list | tuple):
         raise ValueError("stack_args need to be a list or tuple")
     return _chained("Stack", inputs, layer, [x if isinstance(x, list | tuple) else [x] for x in stack_args], kwargs)
+
+
+@add_arg_scope
+def images_to_sequence(
+    inputs: Any, data_format: str = "NHWC", outputs_collections: Any = None, scope: str | None = None
+) -> Any:
+    """Each row of each image as a sequence, in the shape `[width, batch * height, channels]`."""
+    order = [2, 0, 1, 3] if channel_order(data_format, "NHWC", "NCHW") == "channels_last" else [3, 0, 2, 1]
+    with name_scope(scope, "ImagesToSequence", [inputs]) as opened:
+        columns = arrays.transpose(inputs, order)
+        width, batch, height, channels = (size_along(columns, axis) for axis in range(4))
+        sequence = arrays.reshape(columns, [width, batch * height, channels])
+        return collect_named_outputs(outputs_collections, opened, sequence)
+
+
+@add_arg_scope
+def sequence_to_images(
+    inputs: Any,
+    height: int,
+    output_data_format: str = "channels_last",
+    outputs_collections: Any = None,
+    scope: str | None = None,
+) -> Any:
+    """Undoes `images_to_sequence`."""
+    with name_scope(scope, "SequenceToImages", [inputs]) as opened:
+        inputs = convert_to_tensor(inputs)
+        width, rows, channels = (size_along(inputs, axis) for axis in range(3))
+        columns = arrays.reshape(inputs, [width, rows // height, height, channels])
+        images = arrays.transpose(columns, [1, 3, 2, 0] if output_data_format == "channels_first" else [1, 2, 0, 3])
+        return collect_named_outputs(outputs_collections, opened, images)

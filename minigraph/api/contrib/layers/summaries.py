@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -13,9 +14,12 @@ from minigraph.ops import maths
 __all__ = [
     "summarize_activation",
     "summarize_activations",
+    "summarize_biases",
     "summarize_collection",
     "summarize_tensor",
     "summarize_tensors",
+    "summarize_variables",
+    "summarize_weights",
 ]
 
 Summarizer = Callable[[Any], Any]
@@ -53,3 +57,8 @@ def summarize_collection(
 def summarize_activations(name_filter: str | None = None, summarizer: Summarizer = summarize_activation) -> list[Any]:
     """`summarize_collection` of `ACTIVATIONS`."""
     return summarize_collection(GraphKeys.ACTIVATIONS, name_filter, summarizer)
+
+
+summarize_variables = functools.partial(summarize_collection, GraphKeys.GLOBAL_VARIABLES)
+summarize_weights = functools.partial(summarize_collection, GraphKeys.WEIGHTS)
+summarize_biases = functools.partial(summarize_collection, GraphKeys.BIASES)

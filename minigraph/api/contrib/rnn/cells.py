@@ -31,7 +31,7 @@ def linear(
     )
 
 
-class _MemoryCell(RNNCell):
+class MemoryCell(RNNCell):
     """Has an LSTM's state, and makes its variables while it is called."""
 
     def __init__(self, num_units: int, num_proj: int | None, reuse: Any, **kwargs: Any) -> None:
@@ -56,7 +56,7 @@ def _normalized(x: Any, scope: str, first_values: Sequence[float] | None) -> Any
     return layer_norm(x, reuse=True, scope=scope)
 
 
-class LayerNormBasicLSTMCell(_MemoryCell):
+class LayerNormBasicLSTMCell(MemoryCell):
     """An LSTM that normalizes its gates and memory (Ba et al., 2016), and may drop from its candidate.
 
     `input_size` has no effect.
@@ -103,7 +103,7 @@ def _sharded(name: str, rows: int, columns: int, dtype: Any, count: int) -> Any:
     return shards[0] if count == 1 else arrays.concat(shards, 0)
 
 
-class CoupledInputForgetGateLSTMCell(_MemoryCell):
+class CoupledInputForgetGateLSTMCell(MemoryCell):
     """An LSTM that writes as much as it forgets (Greff et al., 2015)."""
 
     def __init__(
@@ -153,7 +153,7 @@ class CoupledInputForgetGateLSTMCell(_MemoryCell):
         return output, LSTMStateTuple(memory, output) if self._state_is_tuple else arrays.concat([memory, output], 1)
 
 
-class NASCell(_MemoryCell):
+class NASCell(MemoryCell):
     """The cell that the architecture search of Zoph and Le (2017) found."""
 
     def __init__(

@@ -1,14 +1,36 @@
-"""`contrib.slim`: `contrib.layers` and `contrib.framework` under one name, with a training loop."""
+"""`contrib.slim`: `contrib.layers` and `contrib.framework` under one name, with networks, inputs and loops."""
 
 from minigraph.api.contrib import framework as _framework
 from minigraph.api.contrib import layers, losses, metrics
 from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
 from minigraph.api.contrib.framework import *
+from minigraph.api.contrib.framework.scoping import arg_scope_func_key
 from minigraph.api.contrib.layers import *
-from minigraph.api.contrib.slim import learning, model_analyzer, prefetch_queue
+from minigraph.api.contrib.layers.summaries import summarize_biases, summarize_variables, summarize_weights
+from minigraph.api.contrib.slim import data, evaluation, learning, model_analyzer, nets, queues
+from minigraph.api.contrib.slim.data import *
 
-__all__ = ["layers", "learning", "losses", "metrics", "model_analyzer", "prefetch_queue"]
-__all__ += _framework.__all__
+__all__ = ["evaluation", "layers", "learning", "losses", "metrics", "model_analyzer", "nets", "queues"]
+__all__ += ["arg_scope_func_key", "summarize_biases", "summarize_variables", "summarize_weights"]
+_ONLY_IN_FRAMEWORK = {
+    "BoundedTensorSpec",
+    "convolutional_delta_orthogonal",
+    "deprecated_args",
+    "prepend_name_scope",
+    "py_func",
+    "strip_name_scope",
+}
+__all__ += [name for name in _framework.__all__ if name not in _ONLY_IN_FRAMEWORK]
 __all__ += layers.__all__
+__all__ += data.__all__
 
-_add_inner_paths(__name__, "slim", learning=learning, model_analyzer=model_analyzer)
+_add_inner_paths(
+    __name__,
+    "slim",
+    data=data,
+    evaluation=evaluation,
+    learning=learning,
+    model_analyzer=model_analyzer,
+    nets=nets,
+    queues=queues,
+)

@@ -22,11 +22,11 @@ __all__ = [
     "train_step",
 ]
 
-_DEFAULT = 0
+DEFAULT = 0
 
 
-def _is_default(value: Any) -> bool:
-    return isinstance(value, int) and value == _DEFAULT
+def is_default(value: Any) -> bool:
+    return isinstance(value, int) and value == DEFAULT
 
 
 def clip_gradient_norms(gradients_to_variables: Gradients, max_norm: Any) -> Gradients:
@@ -51,7 +51,7 @@ def add_gradients_summaries(grads_and_vars: Gradients) -> list[Any]:
 def create_train_op(
     total_loss: Any,
     optimizer: Any,
-    global_step: Any = _DEFAULT,
+    global_step: Any = DEFAULT,
     update_ops: Sequence[Any] | None = None,
     variables_to_train: Sequence[Any] | None = None,
     clip_gradient_norm: float = 0,
@@ -63,7 +63,7 @@ def create_train_op(
     check_numerics: bool = True,
 ) -> Any:
     """The loss, as a tensor that runs the update ops and trains when it is fetched."""
-    global_step = training.get_or_create_global_step() if _is_default(global_step) else global_step
+    global_step = training.get_or_create_global_step() if is_default(global_step) else global_step
     total_loss = after(get_collection(GraphKeys.UPDATE_OPS) if update_ops is None else update_ops, total_loss)
     options = (gate_gradients, aggregation_method, colocate_gradients_with_ops)
     gradients = optimizer.compute_gradients(total_loss, variables_to_train, *options)
@@ -98,21 +98,21 @@ def train(
     train_op: Any,
     logdir: str | None,
     train_step_fn: Any = train_step,
-    train_step_kwargs: Any = _DEFAULT,
+    train_step_kwargs: Any = DEFAULT,
     log_every_n_steps: int = 1,
     graph: Any = None,
     master: str = "",
     is_chief: bool = True,
     global_step: Any = None,
     number_of_steps: int | None = None,
-    init_op: Any = _DEFAULT,
+    init_op: Any = DEFAULT,
     init_feed_dict: Any = None,
-    local_init_op: Any = _DEFAULT,
+    local_init_op: Any = DEFAULT,
     init_fn: Any = None,
-    ready_op: Any = _DEFAULT,
-    summary_op: Any = _DEFAULT,
+    ready_op: Any = DEFAULT,
+    summary_op: Any = DEFAULT,
     save_summaries_secs: float = 600,
-    summary_writer: Any = _DEFAULT,
+    summary_writer: Any = DEFAULT,
     startup_delay_steps: int = 0,
     saver: Any = None,
     save_interval_secs: float = 600,
@@ -125,20 +125,20 @@ def train(
     """Trains under a `Supervisor` until the global step is `number_of_steps` or the input ends. Gives the last loss."""
     if train_op is None or (number_of_steps is not None and number_of_steps <= 0):
         raise ValueError("train needs a train_op, and a number_of_steps that is positive or None.")
-    if logdir is None and not (saver is None and _is_default(summary_op)):
+    if logdir is None and not (saver is None and is_default(summary_op)):
         raise ValueError("A saver or a summary_op needs a logdir.")
     if sync_optimizer is not None or startup_delay_steps or trace_every_n_steps is not None:
         raise NotImplementedError("sync_optimizer, startup_delay_steps and trace_every_n_steps are not supported.")
     graph = graph or get_default_graph()
     with graph.as_default():
         global_step = training.get_or_create_global_step() if global_step is None else global_step
-        if _is_default(train_step_kwargs):
+        if is_default(train_step_kwargs):
             with name_scope("train_step"):
                 train_step_kwargs = {"should_stop": global_step >= number_of_steps} if number_of_steps else {}
                 if log_every_n_steps > 0:
                     train_step_kwargs["should_log"] = maths.equal(global_step % log_every_n_steps, 0)
         ops = {"init_op": init_op, "local_init_op": local_init_op, "ready_op": ready_op, "summary_op": summary_op}
-        given = {key: x for key, x in {**ops, "summary_writer": summary_writer}.items() if not _is_default(x)}
+        given = {key: x for key, x in {**ops, "summary_writer": summary_writer}.items() if not is_default(x)}
         supervisor = training.Supervisor(
             graph,
             is_chief=is_chief,

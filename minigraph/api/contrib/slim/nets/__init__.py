@@ -1,0 +1,5 @@
+"""`slim.nets`: well-known image classifiers, with the variable names of their published checkpoints."""
+
+from minigraph.api.contrib.slim.nets import alexnet, resnet_utils, resnet_v1, resnet_v2, vgg
+
+__all__ = ["alexnet", "resnet_utils", "resnet_v1", "resnet_v2", "vgg"]
