@@ -9,7 +9,7 @@ demo: $(VENV)/.examples
 	$(BIN)/python examples/train_digits.py
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -36,5 +36,5 @@ $(BIN)/python:
 # A marker for each extra that has been installed.
 .PRECIOUS: $(VENV)/.%
 $(VENV)/.%: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[$*]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[$*]'
 	touch $@

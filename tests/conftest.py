@@ -1,8 +1,15 @@
+import gc
 import os
 import subprocess
 import textwrap
 
 import pytest
+
+
+def pytest_collection_finish():
+    """Tests make graphs by the thousand, and the collector would walk all the collected tests for each few."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -162,3 +162,8 @@ def test_codecs_say_how_to_get_pillow(monkeypatch):
     monkeypatch.setitem(sys.modules, "PIL", None)
     with pytest.raises(tf.errors.UnimplementedError, match=r"minigraph\[images\]"):
         run(tf.image.decode_png(b""))
+
+
+def test_a_colour_png_becomes_grey_as_in_tensorflow():
+    png = tf.image.encode_png(np.arange(12, dtype=np.uint8).reshape(2, 2, 3))
+    assert tf.Session().run(tf.image.decode_png(png, channels=1)).ravel().tolist() == [0, 3, 6, 9]

@@ -14,6 +14,7 @@ from minigraph.ops.core.declaration import Options, ShapeRule
 from minigraph.ops.core.hosting import invalid
 
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
+_GREY_WEIGHTS = np.array([9797, 19234, 3737])
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP")
 
 
@@ -47,7 +48,10 @@ def _pixels(image: Any, channels: int, dtype: DType = dtypes.uint8) -> Array:
             grey = np.asarray(image).astype(np.uint16)
             planes = [grey] * (1 if channels < 3 else 3) + [np.full_like(grey, 65535)] * (1 - channels % 2)
             return np.stack(planes, -1) if dtype is dtypes.uint16 else (np.stack(planes, -1) >> 8).astype(np.uint8)
-        pixels = np.asarray(image.convert(_MODES[channels])).reshape(image.height, image.width, channels)
+        pixels = np.asarray(image.convert(_MODES[channels])).reshape(image.height, image.width, channels).copy()
+        if image.format == "PNG" and channels < 3:
+            # Pillow rounds a grey level, and TensorFlow's decoder truncates it.
+            pixels[..., 0] = np.asarray(image.convert("RGB")) @ _GREY_WEIGHTS >> 15
     except (OSError, SyntaxError, ValueError) as error:
         raise invalid(f"Invalid {image.format} data: {error}") from None
     return pixels.astype(np.uint16) * 257 if dtype is dtypes.uint16 else pixels
