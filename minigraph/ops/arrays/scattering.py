@@ -14,7 +14,7 @@ from minigraph.ir.scalars import NUMBERS
 from minigraph.ops import arrays, maths
 from minigraph.ops.arrays.common import INDICES, derived_or, require_rank_at_least
 from minigraph.ops.arrays.gathering import indexed_by_rows
-from minigraph.ops.core import NUMERIC, constant_shape, op, unchanged
+from minigraph.ops.core import NUMERIC, constant_shape, constant_value, op, unchanged
 
 _TYPES = {"indices": INDICES, "shape": INDICES}
 
@@ -108,7 +108,7 @@ def _dynamic_partition_gradient(op: Operation, *grads: Tensor) -> tuple[Tensor, 
     return arrays.reshape(dynamic_stitch(sources, grads), arrays.shape(data)), None
 
 
-def _stitched_shape(op: Operation) -> TensorShape:
+def _stitched_rows(op: Operation) -> TensorShape:
     count = op.attrs["N"]
     for indices, data in zip(op.inputs[:count], op.inputs[count:]):
         if indices.shape.rank is not None and data.shape.rank is not None:
@@ -116,7 +116,15 @@ def _stitched_shape(op: Operation) -> TensorShape:
     return TensorShape(None)
 
 
-@op("DynamicStitch", types={"indices": dtypes.int32}, shape=derived_or(_stitched_shape))
+def _stitched_shape(op: Operation) -> TensorShape:
+    shape = derived_or(_stitched_rows)(op)[0]
+    known = [rows for rows in map(constant_value, op.inputs[: op.attrs["N"]]) if rows is not None]
+    if len(known) < op.attrs["N"]:
+        return shape
+    return TensorShape([max(int(rows.max(initial=-1)) for rows in known) + 1]).concatenate(shape[1:])
+
+
+@op("DynamicStitch", types={"indices": dtypes.int32}, shape=_stitched_shape)
 def _dynamic_stitch(indices: list[Value], data: list[Value]) -> Value:
     indices = [_require_prefix(values, rows, "indices") for rows, values in zip(indices, data)]
     targets = prim.concat([prim.flatten(rows) for rows in indices], 0)

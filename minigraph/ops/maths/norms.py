@@ -33,14 +33,25 @@ def _norm_axes(ord: Any, axis: Any) -> tuple[int, ...] | None:
             raise ValueError("'axis' must be None, an integer, or a tuple of 2 unique integers")
         if ord not in ("euclidean", "fro", 1, 2, math.inf):
             raise ValueError(f"'ord' must be a supported matrix norm: 'euclidean', 'fro', 1, 2 or inf, got {ord}")
-        if ord == 2:
-            raise NotImplementedError("The matrix norm of order 2 needs singular values. Is ord='fro' what you want?")
         return tuple(axis)
     if not (axis is None or isinstance(axis, numbers.Integral)):
         raise ValueError("'axis' must be None, an integer, or a tuple of 2 unique integers")
     if ord != "euclidean" and not (isinstance(ord, numbers.Real) and float(ord) > 0):
         raise ValueError(f"'ord' must be a supported vector norm, got {ord}")
     return None if axis is None else (int(axis),)
+
+
+def _greatest_singular_value(x: Tensor, axes: tuple[int, ...]) -> Tensor:
+    """Of the matrices along two axes, which stay with a size of 1."""
+    from minigraph.ops import linalg  # It is built on this family.
+
+    rank = x.shape.rank
+    if rank is None or not all(-rank <= axis < rank for axis in axes):
+        raise ValueError(f"The matrix norm of order 2 needs a known rank with the axes {axes}, got shape {x.shape}")
+    last = sorted(axis % rank for axis in axes)
+    matrices = arrays.transpose(x, [*(axis for axis in range(rank) if axis not in last), *last])
+    greatest = reduce_max(linalg.svd(matrices, compute_uv=False), -1)
+    return arrays.expand_dims(arrays.expand_dims(greatest, last[0]), last[1])
 
 
 def norm(
@@ -56,7 +67,9 @@ def norm(
     axes = _norm_axes(ord, axis)
     with name_scope(name, "norm", [tensor]):
         x = convert_to_tensor(tensor)
-        if ord in ("euclidean", "fro", 2):
+        if ord == 2 and axes and len(axes) == 2:
+            result = _greatest_singular_value(x, axes)
+        elif ord in ("euclidean", "fro", 2):
             result = sqrt(reduce_sum(square(x), axes, keepdims=True))
         elif axes and len(axes) == 2:
             summed, compared = axes if ord == 1 else axes[::-1]

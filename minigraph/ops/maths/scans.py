@@ -44,7 +44,8 @@ def _scan(function: str, x: Value, along: Value, exclusive: bool, reverse: bool)
     flipped = [axis] if reverse else []
     x = prim.reverse(x, flipped)
     if function == "logsumexp":
-        result, identity = _running_logsumexp(x, axis), as_dtype(x.element.numpy).min
+        identity = as_dtype(x.element.numpy).min
+        result = prim.max(_running_logsumexp(x, axis), prim.constant(identity, x.element))
     else:
         result, identity = prim.scan(function, x, axis), x.element.identity(function)
     if exclusive:
@@ -106,5 +107,5 @@ def cumprod(x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = Fals
 def cumulative_logsumexp(
     x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
 ) -> Tensor:
-    """Computes `log(cumsum(exp(x)))` without overflow. The sum of nothing gives the lowest finite number."""
+    """Computes `log(cumsum(exp(x)))` without overflow. A sum of zero gives the lowest finite number."""
     return _cumulative_logsumexp(x, axis, exclusive, reverse, name)

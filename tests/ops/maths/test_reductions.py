@@ -194,7 +194,7 @@ def test_cumulative_logsumexp():
     x = np.array([[-np.inf, -np.inf, -2000, 1, 3, 2000, 0]])
     scan = tf.math.cumulative_logsumexp
     plain, shifted = run_fed(lambda x: [scan(x, 1), scan(x, -1, True, True)], x, static=False)
-    assert_close(plain, np.logaddexp.accumulate(x, 1))
+    assert_close(plain, np.maximum(np.logaddexp.accumulate(x, 1), tf.float64.min))
     assert_close(shifted, [[2000] * 5 + [0, tf.float64.min]])
     assert run_fed(scan, np.zeros(0), static=False).shape == (0,)
     check_gradients(lambda x: [scan(x, 1), scan(x, 0, True, True)[:-1]], X[0], order=2)
