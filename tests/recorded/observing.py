@@ -1,6 +1,7 @@
 """Runs cases on minigraph or on TensorFlow, and reduces what they do to JSON. It must run on Python 3.7."""
 
 import json
+import re
 import runpy
 import zlib
 from pathlib import Path
@@ -18,6 +19,11 @@ def digest(array):
     """An array's shape, and two sums that depend on every element and on its place."""
     array = np.asarray(array, np.float64)
     return [str(array.shape), *(float(f"{np.sum(array * noise(label, array.shape)):.6g}") for label in "ab")]
+
+
+def in_full(array):
+    array = np.asarray(array)
+    return [str(array.shape), *(float(f"{x:.7g}") if isinstance(x, float) else x for x in array.ravel().tolist())]
 
 
 def names(items):
@@ -97,15 +103,22 @@ class Bench:
         values = self.fed((dense[tuple(indices.T)] * 8 - 3).astype(dtype), dtype)
         return self.tf.SparseTensor(self.fed(indices, "int64"), values, shape)
 
+    def given(self, value):
+        return self.fed(value, "float32")
+
     def expression(self, text, **names):
-        """Types, values and gradients. In the text, `x(2, 3)` is an input and `p(2, 3)` one in (0, 1)."""
+        """Types, values and gradients. In the text, `x(2, 3)` is an input and `p(2, 3)` one in (0, 1).
+
+        `given(...)` and `fed(...)` are inputs with those values, as floats and as integers.
+        """
         tf = self.tf
 
         def positive(*shape, dtype="float32"):
             return self.fed(noise(f"input {len(self.feeds)}", shape) * 0.45 + 0.5, dtype)
 
-        names = dict(names, tf=tf, np=np, x=self.x, p=positive, fed=self.fed, sparse=self.sparse)
-        results = tf.nest.flatten(eval(text.replace("bad ", "").replace("no gradient ", ""), names), True)
+        names = dict(names, tf=tf, np=np, inf=np.inf, nan=np.nan)
+        names.update(x=self.x, p=positive, fed=self.fed, given=self.given, sparse=self.sparse)
+        results = tf.nest.flatten(eval(re.sub("^(bad |in full |no gradient )*", "", text), names), True)
         parts = [part for y in results for part in ([tf.real(y), tf.imag(y)] if y.dtype.is_complex else [y])]
         terms = [tf.reduce_sum(tf.sin(tf.cast(y, tf.float32) + 0.5)) for y in parts if y.dtype.is_floating]
         sources = [x for x in self.feeds if x.dtype.is_floating and "no gradient" not in text]
@@ -113,15 +126,19 @@ class Bench:
         with self.session() as session:
             values = session.run(parts + [tf.convert_to_tensor(g) for g in gradients], self.feeds)
         assert all(y.shape.is_compatible_with(np.shape(value)) for y, value in zip(parts, values))
+        summary = in_full if "in full " in text else digest
         return {
             "types": " ".join(y.dtype.name for y in results),
             "known sizes": [None if y.shape.ndims is None else y.shape.as_list() for y in results],
-            "values": [repr(np.array(x).tolist()) if np.array(x).dtype.kind in "OS" else digest(x) for x in values],
+            "values": [repr(np.array(x).tolist()) if np.array(x).dtype.kind in "OS" else summary(x) for x in values],
         }
 
 
 def expressions(table, **names):
-    """A case for each line. One that starts with "bad" must fail, and one with "no gradient" is not differentiated."""
+    """A case for each line. One that starts with "bad" must fail, and one with "no gradient" is not differentiated.
+
+    One with "in full" records every element, since a digest hides all but the largest, or all but a NaN.
+    """
 
     def case(text):
         return lambda bench: bench.expression(text, **{name: make(bench) for name, make in names.items()})

@@ -194,6 +194,7 @@ CASES.update(
             b.slim.fully_connected(b.x(2, 3, 4), 2, biases_regularizer=b.slim.l1_regularizer(0.1)),
             b.slim.relu6(b.x(2, 3), 2),
         ],
+        "dense with activations": lambda b: [f(b.x(2, 3), 2) for f in (b.slim.relu, b.slim.elu)],
         "convolutions": lambda b: [
             b.slim.conv1d(b.x(2, 7, 2), 3, 2, rate=2),
             b.slim.conv2d(images(b), 2, 3, 2, "VALID"),

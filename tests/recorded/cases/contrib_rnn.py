@@ -44,6 +44,14 @@ CASES = {
     "convolutional": lambda b: run(
         b, b.rnn.Conv2DLSTMCell(input_shape=[3, 2, 2], output_channels=2, kernel_shape=[2, 2]), 3, 2, 2
     ),
+    "convolutional 1d": lambda b: run(
+        b, b.rnn.Conv1DLSTMCell(input_shape=[3, 2], output_channels=2, kernel_shape=[2]), 3, 2
+    ),
+    "convolutional 3d": lambda b: run(
+        b, b.rnn.Conv3DLSTMCell(input_shape=[2, 2, 2, 1], output_channels=1, kernel_shape=[2, 1, 2]), 2, 2, 2, 1
+    ),
+    "wrapped for XLA": lambda b: b.renamed(b.rnn.CompiledWrapper(b.rnn.GRUCell(2))(b.x(3, 2), b.x(3, 2))),
+    "transposed": lambda b: b.renamed(b.rnn.transpose_batch_time(b.x(2, 3, 4))),
     "convolutional skipping": lambda b: b.renamed(
         b.rnn.ConvLSTMCell(1, [4, 2], 1, [3], skip_connection=True)(b.x(2, 4, 2), (b.x(2, 4, 1), b.x(2, 4, 3)))
     ),

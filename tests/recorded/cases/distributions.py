@@ -77,4 +77,5 @@ EXPRESSIONS = """
     kl(c.Independent(d.Normal(x(2, 3), 1.0), 1), c.Independent(d.Normal(x(2, 3), 2.0), 1))
     ask(c.MixtureSameFamily(d.Categorical(x(2, 3)), Diag(x(2, 3, 4), p(2, 3, 4) + 1)), moments, "log_prob", x(2, 4))
     ask(c.Mixture(d.Categorical(x(3, 2)), [d.Normal(x(3), 1.0), d.Laplace(x(3), 2.0)]), moments, "prob cdf", x(3))
+    ask(c.MultivariateNormalDiagWithSoftplusScale(x(2, 3), x(2, 3)), most, "log_prob", x(2, 3))
 """

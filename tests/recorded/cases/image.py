@@ -1,5 +1,7 @@
 """`image`."""
 
+import struct
+
 BOXES = [[0, 0, 1, 1], [0, 0.1, 1, 1.1], [0, 0, 1, 0.5], [1, 3, 0, 2], [0, 2.4, 1, 3.4], [0.5, 0.5, 0.6, 0.6]]
 
 NAMES = {
@@ -7,6 +9,8 @@ NAMES = {
     "u8": lambda b: lambda *shape: b.tf.cast(b.tf.abs(b.x(*shape)) * 255, "uint8"),
     "boxes": lambda b: lambda: b.fed(BOXES, "float32"),
     "scores": lambda b: [0.9, 0.75, 0.6, 0.95, 0.5, 0.3],
+    "GIF": lambda b: bytes.fromhex("47494638396102000100800000ff00000a141e2c00000000020001000002024c0a003b"),
+    "BMP": lambda b: b"BM" + struct.pack("<I4xIIiiHH24x", 62, 54, 40, 1, 2, 1, 24) + bytes([1, 2, 3, 0, 4, 5, 6, 0]),
     "modes": lambda b: [{}, {"align_corners": True}, {"half_pixel_centers": True}],
     "free": lambda b: lambda *shape: b.x(*shape, unknown=len(shape) - 1),
 }
@@ -78,5 +82,8 @@ EXPRESSIONS = """
     im.extract_jpeg_shape(im.encode_jpeg(u8(5, 6, 3))), im.is_jpeg(im.encode_jpeg(u8(5, 6, 3))), im.is_jpeg("GIF89a")
     bad im.decode_jpeg("not an image")
     bad im.encode_jpeg(u8(5, 6, 2))
+    no gradient im.decode_gif(GIF), im.decode_bmp(BMP), im.decode_bmp(BMP, 3)
+    no gradient tf.shape(im.adjust_jpeg_quality(u8(8, 8, 3), 50)), tf.shape(im.random_jpeg_quality(u8(8, 8, 3), 50, 60))
+    im.sample_distorted_bounding_box([5, 7, 3], [[[0.0, 0, 1, 1]]], 1, None, 1.0, [0.9, 1.1], [0.1, 0.2], 3)
 """
 COMPILED = ("im.resize_bilinear",)

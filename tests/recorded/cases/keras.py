@@ -66,4 +66,20 @@ tf.guarantee_const(tf.constant(2.0)), tf.manip.roll(x(4), 1, 0)
 tf.fake_quant_with_min_max_args(x(40), -0.52, 0.7, 4), tf.fake_quant_with_min_max_args(x(40), 0.1, 0.7, 3, True)
 tf.quantization.fake_quant_with_min_max_vars(x(4, 9), p() - 1.2, p(), 5), tf.fake_quant_with_min_max_vars(x(4), 0.0, 0.0)
 tf.fake_quant_with_min_max_vars_per_channel(x(9, 3), -p(3), p(3), 3)
+[f(x(2, 3) * 4) for f in (A.exponential, A.hard_sigmoid, A.linear, A.selu, A.sigmoid, A.softplus, K.hard_sigmoid, K.softmax)]
+[f(x(5) * 3) for f in (K.sin, K.cos, K.exp, K.round, K.sign, K.square, K.tanh, K.sigmoid, K.softplus, K.softsign, K.elu)]
+K.relu(x(9), 0.1, 0.5), K.log(p(3)), K.stop_gradient(x(2)), K.maximum(x(3), x(3)), K.minimum(x(3), 0.0), K.transpose(x(2, 3))
+[f(fed([1, 2, 3]), 2) for f in (K.equal, K.not_equal, K.less, K.less_equal, K.greater, K.greater_equal)]
+K.zeros_like(x(2)), K.ones_like(x(2), "int32"), K.constant(2, shape=[2]), K.shape(x(2, 3)), K.reshape(x(2, 3), [-1, 2])
+K.permute_dimensions(x(2, 3, 4), [2, 0, 1]), K.gather(x(3, 2), [2, 2]), K.in_top_k(x(3, 4), [0, 1, 2], 2), K.to_dense(sparse(2, 3))
+K.spatial_3d_padding(x(1, 1, 2, 1, 2)), K.conv3d(x(1, 3, 3, 3, 1), x(2, 2, 2, 1, 2, unknown=0), (1, 2, 1), "same")
+K.binary_crossentropy(p(2, 3), p(2, 3)), K.categorical_crossentropy(p(2, 3), p(2, 3), axis=0), K.random_uniform([3], -1, 2, seed=1)
+K.map_fn(K.sin, x(3, 2)), K.foldl(lambda a, b: a * a - b, x(3)), K.foldr(lambda a, b: a * a - b, x(3))
+(lambda a: K.gradients(K.sum(a * a * a), [a]))(x(3))
+no gradient [tf.convert_to_tensor(f(tf.Variable([1.0, 2.0]), x(2))) for f in (K.update, K.update_add, K.update_sub)]
+no gradient tf.convert_to_tensor(K.moving_average_update(tf.Variable([1.0, 2.0]), x(2), 0.9))
+tf.constant(K.eval(K.random_normal_variable([3], 1, 2, seed=1) + K.random_uniform_variable([3], 1, 2, seed=2) + K.zeros([3])))
+[f()(p(2, 3), p(2, 3), p(2)) for f in (L.CategoricalCrossentropy, L.KLDivergence, L.MeanSquaredLogarithmicError, L.Poisson)]
+[f()(x(2, 3), x(2, 3), p(2)) for f in (L.CategoricalHinge, L.Hinge, L.SquaredHinge, L.LogCosh)]
+[f(5)([2, 3]) for f in (I.he_normal, I.he_uniform, I.lecun_normal, I.lecun_uniform)], C.NonNeg()(x(5)), R.l1_l2(0.1, 0.2)(x(3))
 """

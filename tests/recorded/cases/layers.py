@@ -114,6 +114,14 @@ CASES = {
         b.layers.average_pooling2d(b.x(2, 5, 6, 3), 2, 1),
         b.layers.average_pooling3d(b.x(1, 4, 5, 4, 2), 2, 2, "same"),
     ],
+    "classes": lambda b: [
+        b.layers.AveragePooling2D(2, 2, "same")(b.x(2, 5, 4, 2)),
+        b.layers.AveragePooling3D(2, 1)(b.x(1, 3, 3, 2, 2)),
+        b.layers.MaxPooling1D(3, 2, "same")(b.x(2, 6, 2)),
+        b.layers.MaxPooling3D(2, 1)(b.x(1, 3, 3, 2, 2)),
+        b.layers.Conv3D(2, 2, activation="tanh")(b.x(1, 3, 3, 2, 2)),
+        b.layers.SeparableConv1D(2, 3, 2, "same", depth_multiplier=2)(b.x(2, 6, 2)),
+    ],
     "channels first": lambda b: b.graph_facts(
         [
             b.layers.conv1d(b.x(2, 3, 7), 2, 3, **FIRST),

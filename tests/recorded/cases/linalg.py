@@ -63,5 +63,6 @@ EXPRESSIONS = """
     tf.random.stateless_categorical(x(1, 6), 9, [1, 2]), tf.random.stateless_multinomial(x(2, 6), 4, [1, 2], tf.int32)
     bad tf.random.stateless_normal([2], fed([1, 2, 3]))
     no gradient tf.random.gamma([4, 2], p(3), p(2, 1)) > 0, tf.random_poisson(p(2, 3), [4], tf.int32) >= 0
+    [la.normalize(m(3, 4), *each) for each in ([], [1, 0], [np.inf, -1])]
 """
 COMPILED = ("la.solve",)

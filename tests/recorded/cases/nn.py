@@ -116,6 +116,16 @@ GROUPS = {
         nn.depthwise_conv2d(x(1, 5, 6, 2), x(2, 3, 2, 1), [1] * 4, "SAME", [3, 2])
         nn.separable_conv2d(x(1, 4, 4, 2), x(2, 2, 2, 2), x(1, 1, 4, 3), [1] * 4, "VALID")
     """,
+    "lower level": """
+        nn.conv2d_backprop_input([1, 4, 5, 1], x(2, 3, 1, 2), x(1, 2, 3, 2), [1, 2, 2, 1], "SAME")
+        nn.conv3d_backprop_filter_v2(x(1, 3, 3, 3, 1), [2, 2, 2, 1, 2], x(1, 2, 2, 2, 2), [1] * 5, "VALID")
+        nn.depthwise_conv2d_native(x(1, 4, 5, 2), x(2, 3, 2, 2), [1, 2, 2, 1], "SAME")
+        nn.depthwise_conv2d_backprop_input([1, 3, 3, 2], x(2, 2, 2, 2), x(1, 2, 2, 4), [1] * 4, "VALID")
+        nn.depthwise_conv2d_backprop_filter(x(1, 3, 3, 2), [2, 2, 2, 2], x(1, 2, 2, 4), [1] * 4, "VALID")
+        nn.with_space_to_batch(x(1, 7, 1), [2], "VALID", lambda y, _, padding: nn.max_pool1d(y, 2, 1, padding))
+        nn.batch_norm_with_global_normalization(x(1, 2, 2, 3), x(3), x(3) ** 2, x(3), x(3), 0.1, True)
+        nn.max_pool2d(x(1, 4, 5, 2), [2, 3], 2, "SAME"), nn.avg_pool2d(x(1, 4, 5, 2), [2, 3], 2, "SAME")
+    """,
     "pooling": """
         nn.max_pool(x(2, 5, 4, 2), 2, 2, "SAME"), nn.max_pool(x(1, 5, 6, 1), [3, 2], [2, 1], "VALID")
         nn.max_pool(tf.round(x(1, 5, 5, 2)), 3, 2, "SAME"), nn.max_pool(x(0, 2, 2, 1), 2, 2, "SAME")

@@ -116,3 +116,4 @@ def case(function, rows):
 CASES = {"losses": case(losses, LOSSES), "metrics": case(metrics, METRICS)}
 COMPILED = tuple(CASES)
 TOLERANCES = {"": 2e-6}
+LOOKED_UP = ("tf.losses", "tf.metrics")

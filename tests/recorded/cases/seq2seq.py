@@ -234,6 +234,21 @@ CASES = {
     "legacy decoder": lambda b: legacy(
         b, "rnn_decoder", steps(b, 3, 2), b.x(3, 2), b.cells.GRUCell(2), lambda output, index: output * index
     ),
+    "legacy embedding decoder": lambda b: legacy(
+        b, "embedding_rnn_decoder", symbols(b), b.x(3, 2), b.cells.GRUCell(2), CLASSES, 3, projection(b), True
+    ),
+    "legacy embedding attention decoder": lambda b: legacy(
+        b, "embedding_attention_decoder", symbols(b, 2), b.x(3, 2), b.x(3, 4, 2), b.cells.GRUCell(2), CLASSES, 3, 2
+    ),
+    "legacy loss by example": lambda b: legacy(b, "sequence_loss_by_example", steps(b, 3, 4), symbols(b), steps(b, 3)),
+    "crf scores": lambda b: b.renamed(
+        [
+            b.contrib.crf.crf_binary_score(b.fed(TAGS), b.fed(LENGTHS), b.x(CLASSES, CLASSES, unknown=0)),
+            b.contrib.crf.crf_sequence_score(
+                b.x(3, 4, CLASSES), b.fed(TAGS), b.fed(LENGTHS), b.x(CLASSES, CLASSES, unknown=0)
+            ),
+        ]
+    ),
     "legacy basic": lambda b: legacy(b, "basic_rnn_seq2seq", steps(b, 2, 2), steps(b, 2, 3), b.cells.GRUCell(2)),
     "legacy tied": lambda b: legacy(b, "tied_rnn_seq2seq", steps(b, 2, 2), steps(b, 2, 2), b.cells.GRUCell(2)),
     "legacy attention": lambda b: legacy(
@@ -272,3 +287,4 @@ CASES = {
     "crf cells": crf_cells,
     "viterbi": viterbi,
 }
+LOOKED_UP = ("tf.contrib.seq2seq", "tf.contrib.legacy_seq2seq")

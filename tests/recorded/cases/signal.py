@@ -33,5 +33,6 @@ EXPRESSIONS = """
     [sg.dct(x(2, 5), *each) / 4 for each in ([1], [2], [3], [2, 7, -1, "ortho"], [3, 3, -1, "ortho"])]
     sg.idct(x(2, 4))
     sg.linear_to_mel_weight_matrix(5, 17, dtype=tf.float64), sg.mfccs_from_log_mel_spectrograms(x(2, 6))
+    no gradient sg.rfft3d(x(2, 3, 4), [2, 2, 6])
 """
 COMPILED = ("sg.stft",)

@@ -37,6 +37,7 @@ EXPRESSIONS = """
     bad sp.reset_shape(sparse(3, 4), [2, 6])
     sp.fill_empty_rows(S([[3, 1], [0, 2], [0, 1]], x(3), [5, 3]), x()), sp.fill_empty_rows(words("a", "b", "c"), "z")
     sp.merge(words(3, 1, 0), words(0.5, 1.5, 2.5), 5), sp.to_indicator(words(3, 1, 0), 5)
+    no gradient tf.deserialize_many_sparse(tf.serialize_many_sparse(sparse(3, 4)), tf.float32)
     sp.eye(3), sp.eye(2, 4, tf.int32)
     sp.mask(tf.IndexedSlices(x(3, 2), tf.constant([4, 1, 7])), [1]).values
     sp.add(sparse(3, 4), sparse(3, 4)), sp.add(sparse(3, 4), x(3, 4)), sp.add(x(3, 4), sparse(3, 4))

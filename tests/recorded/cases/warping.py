@@ -12,4 +12,5 @@ EXPRESSIONS = """
     bad im.rotate(x(3), 1.0)
     bad im.transform(x(3, 3), x(1, 1, 8))
     dense_to_sparse(fed([[1, 0, 2], [0, 0, 3]])), dense_to_sparse(fed([[1, 0, 2], [2, 0, 3]]), eos_token=2)
+    im.matrices_to_flat_transforms(p(2, 3, 3))
 """
