@@ -159,7 +159,7 @@ def clip_by_global_norm(
 ) -> tuple[list[Any], Tensor]:
     """Scales tensors by one factor so that their `global_norm` is at most `clip_norm`; returns them and that norm.
 
-    If the norm is not finite, every element becomes NaN.
+    If the norm is not finite, every element becomes NaN. A negative `clip_norm` clips nothing.
     """
     tensors = _listed(t_list)
     if use_norm is None:
@@ -167,7 +167,9 @@ def clip_by_global_norm(
     with name_scope(name, "clip_by_global_norm", [*tensors, clip_norm]):
         dtype = next((t.dtype.base_dtype for t in tensors if is_tensor(t)), None)
         length = convert_to_tensor(use_norm, dtype_hint=dtype)
-        scale = arrays.where_v2(is_finite(length), clip_norm / maximum(length, clip_norm), math.nan)
+        limit = convert_to_tensor(clip_norm, length.dtype.base_dtype)
+        scale = arrays.where_v2(limit > 0, limit / maximum(length, limit), cast(limit < 0, limit.dtype))
+        scale = arrays.where_v2(is_finite(length), scale, math.nan)
         clipped = []
         for i, t in enumerate(tensors):
             if t is not None:

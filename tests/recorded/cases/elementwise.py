@@ -90,6 +90,8 @@ EXPRESSIONS = """
     tf.clip_by_global_norm([x(2, 3), x(4)], 0.5), tf.clip_by_global_norm([x(2)], 9.0), tf.clip_by_global_norm([x(2)], 1, p() + 1)
     tf.clip_by_global_norm([None, tf.IndexedSlices(x(2, 3), tf.constant([1, 1]))], 0.5)[0][1].values
     in full no gradient [tf.clip_by_global_norm([given([v, 0]), given([w])], 1.0) for v, w in ((0, 0), (inf, 1), (nan, 1))]
+    in full no gradient [tf.clip_by_global_norm([given(v)], limit) for v, limit in (([3, 4], -1.0), ([3, 4], 0.0), ([0, 0], 0.0))]
+    in full [tf.where([False, True], f(given([0, 1])), [0.0, 0]) for f in (tf.sqrt, tf.rsqrt, tf.log, tf.reciprocal)]
     tf.check_numerics(x(3), "m"), tf.verify_tensor_all_finite(x(3), "m")
     bad tf.check_numerics(given([1, inf]), "m")
     [f(fed(v)) for f in (tf.is_non_decreasing, tf.is_strictly_increasing) for v in ([1, 1, 2], [[1, 2], [3, 4]], [2, 1], [])]

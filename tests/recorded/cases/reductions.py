@@ -27,7 +27,7 @@ EXPRESSIONS = """
     in full tf.reduce_logsumexp(given([[-inf, -inf], [-inf, 0], [90, 90], [-200, -201], [inf, 0]]), 1)
     no gradient m.reduce_euclidean_norm(x(2, 3), 1, True), m.reduce_euclidean_norm(ties("int32"), 0)
     [tf.norm(x(3, 4), order, axis) / 10 for order in ("euclidean", 1, 3, 0.5, inf) for axis in (None, -1)]
-    [tf.norm(known(2, 3, 4), order, (2, 1), True) for order in ("fro", 1, 2, inf)]
+    [tf.norm(known(2, 3, 4), order, (2, 1), True) for order in ("fro", 1, 2, inf)], tf.norm(x(3, 2, 4), 2, [0, -1])
     in full tf.norm(given([[0, 0], [3, -4]]), axis=1), tf.norm(ties(), inf, 1), m.l2_normalize(given([[0, 0], [3, 4]]), 1, 0.01)
     m.l2_normalize(x(2, 3)), m.l2_normalize(x(2, 3, 2), [0, 2]), m.softmax(x(2, 3), 0), m.log_softmax(x(2, 3))
     [f(ties(t), axis) for f in (tf.argmax, tf.argmin) for t in ("float32", "int32") for axis in (None, -1)]
