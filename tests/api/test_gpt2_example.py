@@ -1,5 +1,9 @@
 import json
+import os
 import runpy
+import subprocess
+import sys
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -54,11 +58,10 @@ def test_a_tiny_model_generates_what_numpy_does():
     assert len(np.unique(tokens)) > 3
 
 
-@pytest.mark.tensorflow
-def test_the_published_model_generates_what_transformers_does(tensorflow):
-    """The other interpreter needs PyTorch and `transformers` too."""
+@pytest.mark.transformers
+def test_the_published_model_generates_what_transformers_does():
     script = """
-        import json
+        import json, sys
         from transformers import AutoModelForCausalLM, AutoTokenizer
 
         model, tokenizer = AutoModelForCausalLM.from_pretrained(sys.argv[1]), AutoTokenizer.from_pretrained(sys.argv[1])
@@ -66,6 +69,7 @@ def test_the_published_model_generates_what_transformers_does(tensorflow):
         print(json.dumps([model.generate(**x, max_new_tokens=30, do_sample=False)[0, -30:].tolist() for x in prompts]))
     """
     texts = ["Alan Turing theorized that computers would one day", "Hello"]
-    expected = json.loads(tensorflow(script, EXAMPLE["MODEL"], *texts).splitlines()[-1])
+    command = [os.environ.get("PEERS_PYTHON", sys.executable), "-c", textwrap.dedent(script), EXAMPLE["MODEL"], *texts]
+    expected = json.loads(subprocess.check_output(command, text=True).splitlines()[-1])
     writer = EXAMPLE["Writer"]()
     assert [writer.continue_tokens(writer.tokenizer.encode(text).ids, 30) for text in texts] == expected

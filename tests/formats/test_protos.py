@@ -62,10 +62,14 @@ def test_fields_are_tensorflows(tensorflow):
     names = [message.name for schema in schemas() for message in schema.message_type]
     ours = [field for name in names for field in fields(getattr(protos, name).DESCRIPTOR)]
     script = """
-        import json
+        import importlib, json
+        if tf.__version__.startswith("1."):
+            importlib.import_module("tensorflow.contrib.training")  # Defines HParamDef.
         from tensorflow.core.protobuf import tensor_bundle_pb2
         from tensorflow.core.util import saved_tensor_slice_pb2
         for message, number, name, kind in json.loads(sys.argv[1]):
+            if "HParamDef" in message and not tf.__version__.startswith("1."):
+                continue
             theirs = tf.ConfigProto.DESCRIPTOR.file.pool.FindMessageTypeByName(message).fields_by_number.get(number)
             if theirs is None and not tf.__version__.startswith("1."):
                 continue  # TensorFlow 2 has retired a few.

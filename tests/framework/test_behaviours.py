@@ -27,4 +27,4 @@ def test_the_table_holds_what_tensorflow_does(tensorflow):
 @pytest.mark.tensorflow
 def test_only_tensorflows_names_are_exported(tensorflow):
     extra = tensorflow("print(*[name for name in sys.argv[1:] if not hasattr(tf, name)])", *tf.__all__)
-    assert extra.split() == ["graph_mode"]
+    assert extra.split() == ["eager_mode", "executing_eagerly_outside_functions", "graph_mode"]
