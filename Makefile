@@ -3,13 +3,16 @@ VENV ?= .venv
 PEERS ?= .venv-peers
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-all lint bench
 
 demo: $(VENV)/.examples
 	$(BIN)/python examples/train_digits.py
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -n auto --dist worksteal
+
+test-all: test
+	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

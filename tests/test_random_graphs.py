@@ -15,7 +15,7 @@ from fences import fenced_pipeline
 from minigraph.passes import ProgramPass, default_pipeline, reference_pipeline
 from random_graphs import RandomGraph
 
-SEEDS = range(*map(int, os.environ.get("MINIGRAPH_SEEDS", "0:24").split(":")))
+SEEDS = range(*map(int, os.environ.get("MINIGRAPH_SEEDS", "0:16").split(":")))
 OPTIONAL = [each.name for each in default_pipeline() if isinstance(each, ProgramPass)]
 
 

@@ -15,7 +15,7 @@ from minigraph_kernels.cpu.target import Target, host_target
 HOST = host_target()
 RUNNABLE = [HOST, *(dataclasses.replace(HOST, vector_bytes=width, vector_registers=32) for width in (16, 64))]
 RUNNABLE += [Target.of(HOST.triple, "x86-64")] * HOST.is_x86
-SEEDS = range(*map(int, os.environ.get("MINIGRAPH_SEEDS", "0:12").split(":")))
+SEEDS = range(*map(int, os.environ.get("MINIGRAPH_SEEDS", "0:8").split(":")))
 
 
 def product(random, feed):

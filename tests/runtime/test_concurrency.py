@@ -65,7 +65,10 @@ def test_a_forked_child_runs_old_steps_and_new_ones():
     assert queue.get() == [90000, 90001]
 
 
-def test_ctrl_c_stops_an_endless_loop():
+def test_ctrl_c_stops_an_endless_loop(request):
+    # A process that a shell starts in the background ignores the signal, and then Python installs no handler.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     limit = tf.placeholder(tf.float32, [])
     (x,) = tf.while_loop(lambda x: x > limit, lambda x: [x / 2], [1.0], return_same_structure=True)
     with tf.Session() as session:

@@ -14,14 +14,25 @@ from minigraph.runtime import session as sessions
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
+@pytest.fixture(autouse=True)
+def usual_collector():
+    """The other tests let garbage pile up, which here would look like growth."""
+    relaxed = gc.get_threshold()
+    gc.set_threshold(700)
+    yield
+    gc.set_threshold(*relaxed)
+
+
 def footprint():
     """Resident megabytes, memory maps and Python objects."""
     gc.collect()
-    resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+    _, pages, from_files, *_ = map(int, Path("/proc/self/statm").read_text().split())
+    resident = (pages - from_files) * os.sysconf("SC_PAGE_SIZE") / 1e6
     return np.array([resident, Path("/proc/self/maps").read_text().count("\n"), len(gc.get_objects())])
 
 
 @on_linux
+@pytest.mark.slow
 def test_memory_is_flat_over_a_hundred_thousand_steps():
     x, v = tf.placeholder(tf.float32, [None]), tf.Variable(tf.zeros([100]))
     quick = [tf.assign_add(v, tf.fill([100], tf.reduce_sum(x))), tf.reduce_sum(x), tf.boolean_mask(x, x > 0)]
@@ -44,6 +55,7 @@ def test_memory_is_flat_over_a_hundred_thousand_steps():
 
 
 @on_linux
+@pytest.mark.slow
 def test_memory_is_flat_over_five_hundred_graphs():
     def run(count):
         for _ in range(count):
@@ -79,6 +91,7 @@ def test_a_variable_too_large_to_allocate():
             assert not session.run(tf.is_variable_initialized(variable))
 
 
+@pytest.mark.slow
 def test_a_chain_of_a_hundred_thousand_ops_meets_no_recursion_limit():
     y = x = tf.placeholder(tf.float32, [2])
     for number in range(40_000):
