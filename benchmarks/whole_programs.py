@@ -50,7 +50,7 @@ def main():
             # Short runs first, so that no timed run compiles the libraries' Python.
             for system, libraries in runs[:2]:
                 with tempfile.TemporaryDirectory() as other:
-                    timed_run(system, libraries, [*words[:-1], "1"], other)
+                    timed_run(system, libraries, [*words[:-1], "20"], other)
             theirs, first, again = (timed_run(*run, words, folder) for run in runs)
         times = [f"{seconds:.1f} s" for seconds, _ in (theirs, first, again)]
         rows.append([title, *times, f"{theirs[0] / first[0]:.1f}x", f"{theirs[1]}; {first[1]}"])
