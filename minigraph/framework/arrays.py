@@ -84,8 +84,10 @@ def _from_objects(objects: NDArray[Any], dtype: DType | None) -> NDArray[Any]:
     items = [int(item) if isinstance(item, Dimension) else item for item in items]
     for item in items:
         rank = _item_rank(item)
-        if rank is None or (dtype is not None and not _accepts(dtype, rank)):
-            raise _mismatch("a number" if dtype is None else dtype.name, item)
+        if rank is None and dtype is None:
+            raise TypeError(f"Failed to convert object of type {type(item)} to Tensor: {reprlib.repr(item)}")
+        if dtype is not None and (rank is None or not _accepts(dtype, rank)):
+            raise _mismatch(dtype.name, item)
     if dtype is not None and dtype.is_integer:
         if not all(-(2**63) <= item < 2**64 for item in items):
             raise OverflowError(f"An integer in {reprlib.repr(items)} does not fit in {dtype.name}.")

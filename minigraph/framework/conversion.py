@@ -152,6 +152,8 @@ def _convert_by_type(value: Any, dtype: DType | None, name: str | None, as_ref: 
                 f"requested = {dtype.name}, actual = {tensor.dtype.name}"
             )
         return tensor
+    if isinstance(value, Operation):
+        raise TypeError(f"Can't convert Operation '{value.name}' to Tensor: use one of its outputs.")
     return constant(value, dtype, name=name)
 
 

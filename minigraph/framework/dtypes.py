@@ -222,6 +222,11 @@ _BY_NAME.update(
 _BY_PYTHON_TYPE: dict[type, DType] = {float: float32, builtins.bool: bool, object: string}
 
 
+def message_name(dtype: DType) -> str:
+    """The name of a type in the errors of a step, where programs match it: `float` for float32."""
+    return {float16: "half", float32: "float", float64: "double"}.get(dtype, dtype.name)
+
+
 def as_dtype(type_value: Any) -> DType:
     """Returns the `DType` for a `DType`, a type's name or number, or a NumPy type."""
     if isinstance(type_value, DType):

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, cast
 
+from minigraph.framework import hooks
 from minigraph.framework.devices import canonical_name
 from minigraph.framework.tensor import Tensor
 
@@ -52,6 +53,24 @@ class Editable:
         return self._self.region
 
     _control_flow_context = property(_get_control_flow_context)
+
+    @property
+    def _input_types(self) -> list[Any]:
+        return [tensor.dtype for tensor in self._self.inputs]
+
+    @property
+    def _output_types(self) -> list[int]:
+        return [tensor.dtype.as_datatype_enum for tensor in self._self.outputs]
+
+    @property
+    def _control_outputs(self) -> list[Operation]:
+        return [op for op in self._self.graph.get_operations() if self in op.control_inputs]
+
+    def _set_attr(self, attr_name: str, attr_value: Any) -> None:
+        self._self.attrs = {**self._self.attrs, attr_name: hooks.get_serialization().read_attribute(attr_value)}
+
+    def _clear_attr(self, attr_name: str) -> None:
+        self._self.attrs = {name: value for name, value in self._self.attrs.items() if name != attr_name}
 
     def _set_device(self, device: Any) -> None:
         self._self.device = canonical_name(device)

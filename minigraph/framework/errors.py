@@ -92,8 +92,8 @@ class OpError(Exception):
 
     @property
     def node_def(self) -> Any:
-        """The `NodeDef` of the op that failed, if it was given."""
-        return self._node_def
+        """The `NodeDef` of the op that failed, if it is known."""
+        return self._op.node_def if self._node_def is None and self._op is not None else self._node_def
 
     @property
     def error_code(self) -> int:

@@ -14,6 +14,7 @@ from minigraph.framework.names import GraphNames, as_name, check_op_name
 from minigraph.framework.op_scopes import OpScopes
 from minigraph.framework.operation import Operation
 from minigraph.framework.regions import Region, admit, measuring_place
+from minigraph.framework.shapes import bracketed
 from minigraph.framework.stacks import ThreadStack
 from minigraph.framework.tensor import Tensor
 
@@ -91,6 +92,7 @@ class Graph(GraphNames, OpScopes):
     # Programs read these by TensorFlow's names too.
     _nodes_by_name = property(lambda self: self._ops)
     _last_id = version
+    _name_stack = property(lambda self: self.get_name_scope())
 
     def _get_control_flow_context(self) -> Region | None:
         return self.current_region
@@ -221,7 +223,7 @@ class Graph(GraphNames, OpScopes):
                 return self._find_op(name, f"The name {name!r} refers to an Operation not in the graph.")
             if allow_operation:
                 raise ValueError(f"Name {name!r} appears to refer to a Tensor, not an Operation.")
-            raise ValueError(f"The name {name!r} looks like an Operation's. A Tensor's is like '{name}:0'.")
+            raise ValueError(f"The name {name!r} looks like an Operation's. Tensor names must be of the form '{name}:0'.")
         if (isinstance(element, Tensor) and allow_tensor) or (isinstance(element, Operation) and allow_operation):
             if element.graph is not self:
                 raise ValueError(f"{type(element).__name__} {element} is not an element of this graph.")
@@ -321,7 +323,8 @@ def _set_output_shapes(op: Operation, infer_shapes: hooks.InferShapes) -> None:
     try:
         shapes = infer_shapes(op)
     except ValueError as error:
-        given = ", ".join(str(tensor.shape) for tensor in op.inputs)
-        raise ValueError(f"{error}\n  in {op.describe()}" + (given and f"\n  with input shapes: {given}")) from None
+        given = ", ".join(bracketed(tensor.shape) for tensor in op.inputs)
+        context = given and f" for '{op.name}' (op: '{op.type}') with input shapes: {given}."
+        raise ValueError(f"{str(error).removesuffix('.')}{context}\n  in {op.describe()}") from None
     for tensor, shape in zip(op.outputs, shapes, strict=True):
         tensor._shape = shape

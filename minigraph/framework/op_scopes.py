@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from minigraph.framework import hooks
 from minigraph.framework.devices import DeviceSpec, canonical_name, merge_names
 from minigraph.framework.operation import Operation
 from minigraph.framework.regions import Region, admit_controls
@@ -57,6 +58,7 @@ class OpScopes(ABC):
         self._thread_stacks: _ThreadStacks | None = None
         self._gradient_types: dict[str, str] = {}
         self._container = ""
+        self._annotations: dict[str, Any] = {}
         self._region_count = 0
 
     @abstractmethod
@@ -176,6 +178,19 @@ class OpScopes(ABC):
         with _assigned(self, _container=container_name):
             yield container_name
 
+    # Libraries call these two by TensorFlow's private names.
+    def _colocate_with_for_gradient(self, op: Any, gradient_uid: Any, ignore_existing: bool = False) -> Any:
+        return self.colocate_with(op, ignore_existing)
+
+    def _attr_scope(self, attr_map: dict[str, Any]) -> AbstractContextManager[None]:
+        """Annotates new ops. Each value is an `AttrValue`, or `None` to hide an outer scope's."""
+        if not isinstance(attr_map, dict) or not all(isinstance(name, str) for name in attr_map):
+            raise TypeError("attr_map must be a dictionary mapping strings to AttrValue protocol buffers")
+        read = hooks.get_serialization().read_attribute
+        own = {name: None if value is None else read(value) for name, value in attr_map.items()}
+        merged = {name: value for name, value in (self._annotations | own).items() if value is not None}
+        return _assigned(self, _annotations=merged)
+
     def _apply_scopes(self, op: Operation) -> None:
         stacks = self._stacks()
         if stacks.controls:
@@ -191,6 +206,8 @@ class OpScopes(ABC):
             op.gradient_type = self._gradient_types.get(op.type, op.type)
         if self._container and op.attrs.get("container") in ("", b""):
             op.attrs = {**op.attrs, "container": self._container}
+        if self._annotations:
+            op.attrs = self._annotations | op.attrs
         for rule in reversed(stacks.devices):
             op.device = merge_names(rule, op.device) if isinstance(rule, str) else _call_device_function(rule, op)
         if stacks.colocations:

@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from minigraph.framework import hooks
 from minigraph.framework.editing import Editable
+from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Tensor
 
 if TYPE_CHECKING:
@@ -64,7 +67,7 @@ class Operation(Editable):
         return tuple(self.outputs)
 
     def get_attr(self, name: str) -> Any:
-        """Returns an attribute, with text as bytes, or raises `ValueError` if the op has none of that name."""
+        """Returns an attribute, or raises `ValueError`. Text is bytes; a shape or a tensor is a protocol buffer."""
         if name in self.attrs:
             return _as_public_attr(self.attrs[name])
         if name == "_class" and self.colocated_with:
@@ -91,6 +94,11 @@ class Operation(Editable):
         """This op as a `NodeDef`."""
         return hooks.get_serialization().node_def(self)
 
+    @property
+    def op_def(self) -> Any:
+        """The `OpDef` of this op's type. It names the inputs and attributes, but not their types."""
+        return hooks.get_serialization().op_def(self)
+
     def describe(self) -> str:
         """Internal. Names this op, its type and the user's line, for an error message."""
         return f"op '{self.name}' ({self.type}), defined at {self.location}"
@@ -104,4 +112,8 @@ def _as_public_attr(value: Any) -> Any:
         return value.encode()
     if isinstance(value, list | tuple):
         return [_as_public_attr(item) for item in value]
+    if isinstance(value, TensorShape):
+        return value.as_proto()
+    if isinstance(value, np.ndarray):
+        return hooks.get_serialization().tensor_proto(value)
     return value

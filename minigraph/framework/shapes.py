@@ -35,6 +35,22 @@ def _as_sizes(dims: Any) -> Sizes | None:
     return tuple(map(as_size, items))
 
 
+def _disagreement(mine: Sizes, theirs: Sizes) -> str:
+    if len(mine) != len(theirs):
+        return f"Shapes must be equal rank, but are {len(mine)} and {len(theirs)}."
+    axis = next(axis for axis, (a, b) in enumerate(zip(mine, theirs)) if a is not None and b not in (None, a))
+    return f"Dimension {axis} in both shapes must be equal, but are {mine[axis]} and {theirs[axis]}."
+
+
+def too_few_axes(least: int, rank: int) -> str:
+    return f"Shape must be at least rank {least} but is rank {rank}"
+
+
+def bracketed(shape: TensorShape) -> str:
+    """A shape as the errors of ops spell it: `[2,?]`."""
+    return "?" if shape.sizes is None else str(list(shape.sizes)).replace("None", "?").replace(" ", "")
+
+
 class TensorShape:
     """An immutable shape whose rank, or any of whose sizes, may be unknown."""
 
@@ -111,7 +127,7 @@ class TensorShape:
         if shape._sizes is None or shape._sizes == self._sizes:
             return self
         if not self.is_compatible_with(shape):
-            raise ValueError(f"Shapes {self} and {shape} are not compatible")
+            raise ValueError(f"Shapes {self} and {shape} are not compatible. {_disagreement(self._sizes, shape._sizes)}")
         return TensorShape([b if a is None else a for a, b in zip(self._sizes, shape._sizes)])
 
     def most_specific_compatible_shape(self, other: Any) -> TensorShape:
@@ -135,7 +151,7 @@ class TensorShape:
     def assert_has_rank(self, rank: int) -> None:
         """Raises `ValueError` if the rank is known and is not `rank`."""
         if self.rank not in (None, rank):
-            raise ValueError(f"Shape {self} must have rank {rank}")
+            raise ValueError(f"Shape {self} must have rank {rank}. Shape must be rank {rank} but is rank {self.rank}.")
 
     def with_rank(self, rank: int | None) -> TensorShape:
         """Returns this shape with the given rank, or raises `ValueError` if it has another."""
@@ -147,7 +163,7 @@ class TensorShape:
     def with_rank_at_least(self, rank: int) -> TensorShape:
         """Returns this shape, or raises `ValueError` if it has fewer axes."""
         if self._sizes is not None and len(self._sizes) < rank:
-            raise ValueError(f"Shape {self} must have rank at least {rank}")
+            raise ValueError(f"Shape {self} must have rank at least {rank}. {too_few_axes(rank, len(self._sizes))}.")
         return self
 
     def with_rank_at_most(self, rank: int) -> TensorShape:

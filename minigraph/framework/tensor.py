@@ -139,8 +139,27 @@ class Operand(TensorLike):
     def __iter__(self) -> Iterator[Tensor]:
         # Without this, Python would iterate by calling `__getitem__` for ever.
         raise OperatorNotAllowedInGraphError(
-            f"Cannot iterate over {self!r}: it has no value until the graph runs. Use tf.unstack or tf.map_fn."
+            f"iterating over `tf.Tensor` is not allowed in Graph execution: {self!r} is not iterable, "
+            "since it has no value until the graph runs. Use tf.unstack or tf.map_fn."
         )
+
+    def experimental_ref(self) -> _Reference:
+        """A hashable key for this tensor or variable, whose `deref()` gives it back."""
+        return _Reference(self)
+
+
+class _Reference:
+    def __init__(self, operand: Operand) -> None:
+        self._operand = operand
+
+    def deref(self) -> Operand:
+        return self._operand
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Reference) and self._operand is other._operand
+
+    def __hash__(self) -> int:
+        return id(self._operand)
 
 
 class Tensor(Operand):
@@ -206,13 +225,14 @@ class Tensor(Operand):
 
     def __bool__(self) -> NoReturn:
         raise OperatorNotAllowedInGraphError(
-            f"Using a `tf.Tensor` as a Python `bool` is not allowed: {self.name} has no value until the graph runs. "
+            "using a `tf.Tensor` as a Python `bool` is not allowed in Graph execution: "
+            f"{self.name} has no value until the graph runs. "
             "Use `is not None` to test for a tensor, tf.cond or tf.where to choose by its value, "
             "and tf.while_loop to repeat while it holds."
         )
 
     def __len__(self) -> int:
-        raise TypeError(f"len is not defined for the symbolic tensor {self.name}: use its shape or tf.shape.")
+        raise TypeError(f"len is not well defined for symbolic Tensors ({self.name}): use its shape or tf.shape.")
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
         raise NotImplementedError(f"Cannot convert a symbolic Tensor ({self.name}) to a numpy array.")

@@ -6,12 +6,12 @@ import itertools
 from typing import Any
 
 from minigraph.framework import nest
-from minigraph.framework.dtypes import DType
+from minigraph.framework.dtypes import DType, message_name
 from minigraph.framework.indexed_slices import IndexedSlices
 from minigraph.framework.modes import executing_eagerly_outside_functions
 from minigraph.framework.operation import Operation
 from minigraph.framework.scopes import control_dependencies, device, name_scope
-from minigraph.framework.shapes import TensorShape, unknown_shape
+from minigraph.framework.shapes import TensorShape, bracketed, unknown_shape
 from minigraph.framework.sparse_tensor import SparseTensor
 from minigraph.framework.tensor import Tensor, is_tensor
 from minigraph.ir import Element, Port, Type, Value, prim
@@ -48,7 +48,7 @@ def const(*, value: Array, dtype: DType) -> Value:
 @op("Placeholder", out="dtype", shape=lambda op: op.attrs["shape"], differentiable=False, foldable=False)
 def placeholder(*, dtype: DType, shape: TensorShape = _ANY_SHAPE) -> Value:
     """A tensor that must be fed to any step that needs it."""
-    described = f"dtype {dtype.name}" + ("" if shape.rank is None else f" and shape {shape}")
+    described = f"dtype {message_name(dtype)}" + (f" and shape {bracketed(shape)}" if shape.rank else "")
     prim.fail("You must feed a value for placeholder tensor '{}' with {}", lowering().op_name, described)
 
 

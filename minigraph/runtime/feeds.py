@@ -14,6 +14,7 @@ from minigraph.framework.indexed_slices import IndexedSlices
 from minigraph.framework.sparse_tensor import SparseTensor
 from minigraph.framework.tensor import Tensor, is_tensor
 from minigraph.ir.scalars import Array
+from minigraph.runtime.fetches import expansion_of
 
 
 def _parts(key: Any) -> list[Any] | None:
@@ -26,12 +27,15 @@ def _parts(key: Any) -> list[Any] | None:
 
 
 def is_simple_key(key: Any) -> bool:
-    return _parts(key) is None
+    return _parts(key) is None and expansion_of(key) is None
 
 
 def flatten_feeds(items: Iterable[tuple[Any, Any]]) -> Iterator[tuple[Any, Any]]:
     """Spreads a key such as a tuple of tensors over the parts of its value."""
     for key, value in items:
+        if (expansion := expansion_of(key)) and expansion.feed:
+            yield from flatten_feeds(expansion.feed(key, value))
+            continue
         parts = _parts(key)
         if parts is None:
             yield key, value
@@ -82,7 +86,10 @@ class Feed:
                 return to_array(value, dtypes.string)
             array = np.asarray(value, self.dtype, order="C")
         except OverflowError as error:
-            raise TypeError(self._complaint(f"Try explicitly setting a larger type, such as int64: {error}")) from None
+            cause = f"The value is not compatible with Tensor type {self.dtype}. Try a larger type: {error}"
+            raise TypeError(self._complaint(cause)) from None
+        except NotImplementedError:
+            raise ValueError(self._complaint("The value of a feed cannot hold tf.Tensor objects.")) from None
         except (TypeError, ValueError) as error:
             raise (TypeError if isinstance(error, TypeError) else ValueError)(self._complaint(str(error))) from None
         return array if array.flags.aligned else array.copy()

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from minigraph.framework import nest
 from minigraph.framework.graph import Graph
@@ -17,10 +17,36 @@ _LEAVES = frozenset({Tensor, Operation, str})
 """These and the plain containers are told by their exact type, which is many times faster than the general tests."""
 
 
+class Expansion(NamedTuple):
+    """How a session fetches and feeds the objects of a user's class."""
+
+    kind: type
+    fetch: Callable[[Any], tuple[Sequence[Any], Callable[[list[Any]], Any]]]
+    feed: Callable[[Any, Any], Iterable[tuple[Any, Any]]] | None
+
+
+_expansions: list[Expansion] = []
+
+
+def register_session_run_conversion_functions(
+    tensor_type: type, fetch_function: Any, feed_function: Any = None, feed_function_for_partial_run: Any = None
+) -> None:
+    """`fetch_function(x)` gives tensors, and a function of their values. `feed_function(x, value)` gives feeds."""
+    if any(issubclass(each.kind, tensor_type) for each in _expansions):
+        raise ValueError(f"{tensor_type} has already been registered so ignore it.")
+    _expansions.insert(0, Expansion(tensor_type, fetch_function, feed_function))
+
+
+def expansion_of(value: Any) -> Expansion | None:
+    return next((each for each in _expansions if isinstance(value, each.kind)), None) if _expansions else None
+
+
 def is_single(fetch: Any) -> bool:
     if (kind := type(fetch)) in (list, tuple, dict):
         return False
-    return kind in _LEAVES or not (nest.is_nested(fetch) or isinstance(fetch, IndexedSlices | SparseTensor))
+    if kind in _LEAVES:
+        return True
+    return not (nest.is_nested(fetch) or isinstance(fetch, IndexedSlices | SparseTensor) or expansion_of(fetch))
 
 
 def _slices_parts(slices: IndexedSlices) -> list[Any]:
@@ -38,6 +64,8 @@ def flatten_fetches(fetches: Any) -> list[Any]:
         for member in fetches.values() if kind is dict else fetches:
             flat += (member,) if type(member) in _LEAVES else flatten_fetches(member)
         return flat
+    if expansion := expansion_of(fetches):
+        return flatten_fetches(list(expansion.fetch(fetches)[0]))
     if isinstance(fetches, IndexedSlices):
         return _slices_parts(fetches)
     if isinstance(fetches, SparseTensor):
@@ -55,6 +83,9 @@ def rebuild(fetches: Any, values: Iterator[Any]) -> Any:
         return {key: rebuild(member, values) for key, member in fetches.items()}
     if kind in (list, tuple):
         return kind([rebuild(member, values) for member in fetches])
+    if expansion := expansion_of(fetches):
+        tensors, contract = expansion.fetch(fetches)
+        return contract(rebuild(list(tensors), values))
     if isinstance(fetches, IndexedSlices):
         parts = [next(values) for _ in _slices_parts(fetches)]
         return IndexedSlicesValue(*parts, *[None] * (3 - len(parts)))

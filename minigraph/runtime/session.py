@@ -40,6 +40,8 @@ _partial_run_numbers = itertools.count()
 class DeviceAttributes(NamedTuple):
     name: str
     device_type: str
+    memory_limit_bytes: int = 2**28
+    """What TensorFlow reports for any CPU. It limits nothing."""
 
 
 class Session:

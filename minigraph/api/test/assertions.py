@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from absl.testing import absltest
 
-from minigraph.framework import DeviceSpec, Tensor, dtypes, errors, nest
+from minigraph.framework import DeviceSpec, Graph, Tensor, dtypes, errors, nest
 from minigraph.ir.scalars import Array
 from minigraph.ops.state import Variable
 
@@ -193,6 +193,14 @@ class Assertions(absltest.TestCase):
             expected = text_format.Merge(expected, type(message)())
         self.assertIsInstance(expected, type(message), msg)
         self.assertEqual(text_format.MessageToString(expected), text_format.MessageToString(message), msg)
+
+    def assertProtoEqualsVersion(
+        self, expected: str, actual: Any, producer: int | None = None, min_consumer: int = 0, msg: str | None = None
+    ) -> None:
+        """`assertProtoEquals` for a `GraphDef` whose text leaves out the versions, by default those of a new graph."""
+        producer = Graph().graph_def_versions.producer if producer is None else producer
+        versions = f"versions {{ producer: {producer} min_consumer: {min_consumer} }}"
+        self.assertProtoEquals(f"{versions} {expected}", actual, msg)
 
     @contextlib.contextmanager
     def assertRaisesWithPredicateMatch(self, exception_type: Any, expected_err_re_or_predicate: Any) -> Iterator[None]:  # type: ignore[override]

@@ -36,6 +36,7 @@ def import_with_scope(
     import_scope: str | None = None,
     input_map: Mapping[str, Any] | None = None,
     unbound_inputs_col_name: str | None = UNBOUND_KEY,
+    makes_saver: bool = True,
 ) -> tuple[Saver | None, str]:
     """Also returns the name scope that the ops are under."""
     if executing_eagerly():
@@ -66,6 +67,8 @@ def import_with_scope(
         for key, items in collection_defs.read_collections(collections, graph, scope).items():
             for item in items:
                 graph.add_to_collection(key, item)
+        if not makes_saver:
+            return None, scope
         if meta_graph.HasField("saver_def"):
             return Saver(
                 saver_def=protos.SaverDef.FromString(meta_graph.saver_def.SerializeToString()), name=scope

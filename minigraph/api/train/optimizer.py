@@ -90,7 +90,7 @@ class Optimizer(Trackable):
     ) -> list[tuple[Any, Any]]:
         """Pairs each variable, by default each trainable one, with its gradient or None. `loss` may be a function."""
         if gate_gradients not in (Optimizer.GATE_NONE, Optimizer.GATE_OP, Optimizer.GATE_GRAPH):
-            raise ValueError(f"gate_gradients must be GATE_NONE, GATE_OP or GATE_GRAPH, not {gate_gradients!r}.")
+            raise ValueError(f"gate_gradients must be one of GATE_NONE, GATE_OP and GATE_GRAPH, not {gate_gradients!r}.")
         if callable(loss) and executing_eagerly_outside_functions():
             return _taped_gradients(loss, var_list, grad_loss)
         if executing_eagerly():
@@ -145,7 +145,7 @@ class Optimizer(Trackable):
         pairs = [(grad, var) for grad, var in pairs if grad is not None]
         for _, var in pairs:
             if not isinstance(var, state.Variable):
-                raise NotImplementedError(f"An optimizer can only update variables, not {var!r}.")
+                raise NotImplementedError(f"Trying to update a Tensor: {var!r}. An optimizer needs variables.")
         variables = [var for _, var in pairs]
         with graph_of(variables).as_default():
             with init_scope():
@@ -174,7 +174,7 @@ class Optimizer(Trackable):
         is_resource = slots.is_resource(var)
         if isinstance(grad, IndexedSlices):
             if var.constraint is not None:
-                raise RuntimeError(f"Cannot use a constraint function on {var.name}, whose gradient is sparse.")
+                raise RuntimeError(f"Cannot use a constraint function on a sparse variable: {var.name}.")
             if is_resource:
                 return self._resource_apply_sparse_duplicate_indices(grad.values, var, grad.indices)
             return self._apply_sparse_duplicate_indices(grad, var)

@@ -15,7 +15,9 @@ def is_resource(var: Any) -> bool:
     return isinstance(var, state.Variable) and var.storage.dtype is dtypes.resource
 
 
-def create_slot(primary: Any, name: str, initializer: Any, shape: Any = None, dtype: Any = None) -> Any:
+def create_slot(
+    primary: Any, name: str, initializer: Any, shape: Any = None, dtype: Any = None, colocates: bool = True
+) -> Any:
     """Makes the variable `PRIMARY/name` in the current variable scope, from a tensor or an initializer.
 
     It lives with `primary` if that is a variable, is of its kind, and is the same part of a partitioned whole.
@@ -25,7 +27,7 @@ def create_slot(primary: Any, name: str, initializer: Any, shape: Any = None, dt
     known_shape = shape if callable(initializer) else getattr(initializer, "shape", None)
     with (
         state.variable_scope(None, f"{primary.op.name}/{name}") as scope,
-        colocate_with(primary) if is_stored else contextlib.nullcontext(),
+        colocate_with(primary) if is_stored and colocates else contextlib.nullcontext(),
         replicas.copied_like(primary) if is_variable else contextlib.nullcontext(),
     ):
         scope.set_partitioner(None)

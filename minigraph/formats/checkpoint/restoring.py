@@ -40,9 +40,12 @@ def check_fit(reader: Reader, wanted: Sequence[Wanted]) -> None:
     unused = [name for name in reader.names() if name not in asked]
     hints = itertools.chain((near_names(name, unused) for name in missing[:_MOST_SEARCHES]), itertools.repeat(""))
     problems[:0] = [f"Key {name} not found in checkpoint.{hint}" for name, hint in zip(missing, hints)]
-    message = "\n  ".join(
-        [f"There is a mismatch between the current graph and the checkpoint {reader.prefix}:", *problems]
+    cause = (
+        "a Variable name or other graph key that is missing from"
+        if missing
+        else "a mismatch between the current graph and the graph from"
     )
+    message = "\n  ".join([f"Restoring failed, because of {cause} the checkpoint {reader.prefix}:", *problems])
     raise (errors.NotFoundError if missing else errors.InvalidArgumentError)(None, None, message)
 
 

@@ -9,6 +9,7 @@ from minigraph.formats.graphs.flattening import Flattener, plain_node
 from minigraph.formats.graphs.nodes import Node
 from minigraph.formats.graphs.own_ops import EXPANSIONS
 from minigraph.framework import Graph, Operation, TensorShape
+from minigraph.ops.core import OPS
 from minigraph.passes.graph import GraphOp, StepGraph
 from minigraph.passes.insert_ema import InsertEma
 from minigraph.passes.name import Name
@@ -40,6 +41,18 @@ def node_def(op: Operation) -> Any:
     node, proto = plain_node(GraphOp.of(op)), protos.NodeDef()
     _note_gradient(node, op)
     node.write(proto)
+    return proto
+
+
+def op_def(op: Operation) -> Any:
+    """The `OpDef` of an op's type, with the names of its inputs and attributes."""
+    proto = protos.OpDef(name=op.type)
+    if (definition := OPS.get(op.type)) is not None:
+        for each in definition.signature.inputs:
+            proto.input_arg.add(name=each.name)
+    for name in op.attrs:
+        if not name.startswith("_"):
+            proto.attr.add(name=name)
     return proto
 
 

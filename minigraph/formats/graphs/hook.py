@@ -32,6 +32,24 @@ class _Serialization:
 
         return shape_proto(shape)
 
+    def tensor_proto(self, array: Any) -> Any:
+        from minigraph.formats.graphs.tensors import write_tensor
+
+        write_tensor(proto := protos.TensorProto(), array)
+        return proto
+
+    def read_attribute(self, proto: Any) -> Any:
+        from minigraph.formats.graphs.attributes import read_attribute
+
+        if not isinstance(proto, protos.AttrValue):
+            raise TypeError(f"Expected an AttrValue protocol buffer, got {proto!r}.")
+        return read_attribute(proto)
+
+    def op_def(self, op: Operation) -> Any:
+        from minigraph.formats.graphs.exporting import op_def
+
+        return op_def(op)
+
     def message(self, type_name: str, fields: dict[str, Any]) -> Any:
         return getattr(protos, type_name)(**fields)
 

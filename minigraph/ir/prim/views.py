@@ -15,7 +15,7 @@ from minigraph_kernels.sizes import Shape, Size
 
 def axis_index(axis: int, rank: int) -> int:
     if not -rank <= axis < rank:
-        fail("Expected an axis in the range [{}, {}), but got {}", -rank, rank, axis)
+        fail("Expected axis in the range [{}, {}), but got {}, which is out of valid range", -rank, rank, axis)
     return axis % rank
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from minigraph.framework.operation import Operation
-from minigraph.framework.shapes import TensorShape
+from minigraph.framework.shapes import TensorShape, too_few_axes
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Size, Value, prim, sizes
 from minigraph.ops.core import INDEX, TypeAttr, constant_value, derived_shapes, partial_value
@@ -17,7 +17,7 @@ INDICES = TypeAttr("Tindices", INDEX)
 def checked_axis(axis: int, rank: int) -> int:
     """An axis counted from the front, while the graph is built."""
     if not -rank <= axis < rank:
-        raise ValueError(f"axis = {axis} not in [{-rank}, {rank})")
+        raise ValueError(f"axis = {axis} not in [{-rank}, {rank}): {too_few_axes(max(axis + 1, -axis), rank)}")
     return axis % rank
 
 

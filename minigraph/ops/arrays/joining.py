@@ -41,7 +41,8 @@ def _joined_shape(pieces: Sequence[Tensor], axis_tensor: Tensor) -> TensorShape:
         if position == axis:
             joined.append(sum(known) if len(known) == len(pieces) else None)
         elif len(set(known)) > 1:
-            raise ValueError(f"Dimension {position} in all shapes must be equal, but they are {known}")
+            first, second, *_ = dict.fromkeys(known)
+            raise ValueError(f"Dimension {position} in both shapes must be equal, but are {first} and {second}")
         else:
             joined.append(known[0] if known else None)
     return TensorShape(joined)
@@ -157,7 +158,8 @@ def _cut(value: Value, axis: int, lengths: Sequence[Size]) -> list[Value]:
 )
 def _split(split_dim: Value, value: Value, *, num_split: int) -> list[Value]:
     axis = prim.axis_index(prim.static_int(split_dim, "the axis"), value.rank)
-    length = exact_quotient(value.shape[axis], num_split, "Dimension size {} must be evenly divisible by {}")
+    message = "Number of ways to split should evenly divide the split dimension, but {} is not evenly divisible by {}"
+    length = exact_quotient(value.shape[axis], num_split, message)
     return _cut(value, axis, [length] * num_split)
 
 
@@ -181,7 +183,7 @@ def _split_v(value: Value, size_splits: Value, split_dim: Value, *, num_split: i
     prim.require_nonnegative(1 - sizes.total(wild), "There can only be one -1 in the sizes {}", given)
     left_over = whole - sizes.total(given)
     lengths = [length + is_wild * left_over for length, is_wild in zip(given, wild)]
-    problem = ("The sizes {} must add up to {}, the size of the axis", given, whole)
+    problem = ("Determined shape must either match input or leave room for a -1: sizes {} for an axis of {}", given, whole)
     for asked, length in zip(given, lengths):
         prim.require_nonnegative(asked + 1, *problem)
         prim.require_nonnegative(length, *problem)

@@ -174,7 +174,8 @@ def _transpose(x: Value, perm: Value) -> Value:
     given = prim.static_ints(perm, "the permutation")
     axes = [prim.axis_index(axis, x.rank) for axis in given]
     if sorted(axes) != list(range(x.rank)):
-        prim.fail("{} is not a permutation of the axes of shape {}", given, x.shape)
+        missing = [f": {axis} is missing" for axis in range(x.rank) if axis not in axes]
+        prim.fail("{} is not a permutation of the axes of shape {}{}", given, x.shape, "".join(missing[:1]))
     return prim.transpose(x, axes)
 
 

@@ -25,6 +25,8 @@ _LONGEST_SEARCHED = 2**32 - 1
 
 def _largest(x: Value, k: Value) -> tuple[Value, Value]:
     require_rank_at_least(x, 1, "input")
+    (asked,) = prim.sizes_of(k, "k")
+    prim.require_nonnegative(asked, "Need k >= 0, got {}", asked)
     (count,) = prim.shape_of(k, "k")
     last, size = x.rank - 1, x.shape[-1]
     prim.require_nonnegative(size - count, "input must have at least k columns. Had {}, needed {}", size, count)

@@ -69,7 +69,7 @@ def _variables_used(graph: Graph, outputs: Sequence[Tensor], version: int) -> li
                 used.append(variable)
         elif variable.storage.op.id > version:
             raise TypeError(
-                "All variables used by a function wrapped with @custom_gradient must be resource variables, "
+                "All variables used by a function wrapped with @custom_gradient must be `ResourceVariable`s, "
                 f"but {variable.name} is not. Create it with `use_resource=True`."
             )
     return used

@@ -28,14 +28,16 @@ _TYPES: dict[str, InputType] = {
     "value": TypeAttr("T"),
 }
 _TWICE = "Could not write to TensorArray index {} because it has already been written to."
+_WRITING = "is trying to write"
 _STRAY_INDEX = "an index into a TensorArray whose elements differ in rank"
 
 
-def _array(flow: Lowered, element: Element | None = None) -> Array:
+def _array(flow: Lowered, element: Element | None = None, use: str = "requested") -> Array:
     if not isinstance(flow, Array):
         prim.fail("The flow of a TensorArray must come from that array; it cannot be fed or computed.")
-    if element is not None and flow.rules.element not in (None, element):
-        prim.fail("TensorArray dtype is {} but the op has dtype {}.", str(flow.rules.element), str(element))
+    if element is not None and (own := flow.rules.element) is not None and own is not element:
+        held, given = (dtypes.message_name(dtypes.as_dtype(each.numpy)) for each in (own, element))
+        prim.fail("TensorArray dtype is {} but Op {} dtype {}.", held, use, given)
     return flow
 
 
@@ -129,7 +131,7 @@ def _conformed(array: Array, value: Value, leading: int) -> Value:
 
 @op("TensorArrayWriteV3", out=dtypes.float32, ranks={"index": 0}, shape=scalar, types=_TYPES, foldable=False)
 def write(handle: Lowered, index: Value, value: Value, flow_in: Lowered) -> Lowered:
-    array = _array(flow_in, value.element)
+    array = _array(flow_in, value.element, _WRITING)
     message = "Tried to write to index {} but array is not resizeable and size is: {}"
     position = _position(index, None if array.rules.can_grow else array.length, message, array.length)
     if array.rules.can_grow:
@@ -245,7 +247,7 @@ def _marked(array: Array, indices: Value | None, count: Size) -> Array:
 @op("TensorArrayScatterV3", out=dtypes.float32, ranks={"indices": 1}, shape=scalar, types=_TYPES, foldable=False)
 def scatter(handle: Lowered, indices: Value, value: Value, flow_in: Lowered, *, _in_order: bool = False) -> Lowered:
     """`_in_order` promises that `indices` count up from zero."""
-    array = _array(flow_in, value.element)
+    array = _array(flow_in, value.element, _WRITING)
     if not value.rank:
         prim.fail("Input value for scatter must be at least a vector but received shape: []")
     count = value.shape[0]
@@ -293,9 +295,11 @@ def _concat_gradient(op: Operation, grad: Tensor, _: None) -> tuple[Tensor | Non
     return None, _noted(op, array_gradients.from_pieces(grad, op.outputs[1]))
 
 
-@op("TensorArraySplitV3", out=dtypes.float32, ranks={"lengths": 1}, shape=scalar, types=_TYPES, foldable=False)
+@op("TensorArraySplitV3", out=dtypes.float32, shape=scalar, types=_TYPES, foldable=False)
 def split(handle: Lowered, value: Value, lengths: Value, flow_in: Lowered) -> Lowered:
-    array, count = _array(flow_in, value.element), lengths.shape[0]
+    array, count = _array(flow_in, value.element, _WRITING), lengths.size
+    if lengths.rank != 1:
+        prim.fail("Expected lengths to be a vector, received shape: {}", lengths.shape)
     if not value.rank:
         prim.fail("Expected value to be at least a vector, but received shape: []")
     total = prim.reduce("add", lengths, [0])
@@ -306,7 +310,8 @@ def split(handle: Lowered, value: Value, lengths: Value, flow_in: Lowered) -> Lo
     prim.check(prim.eq(total, value.shape[0]), message, total, value.shape)
     if array.rules.can_grow:
         array = items.extended(array, count)
-    message = "TensorArray's size is not equal to the size of lengths ({} vs. {}), and it cannot be resized to that."
+    reason = "it cannot shrink" if array.rules.can_grow else "the TensorArray is not marked as dynamically resizeable"
+    message = "TensorArray's size is not equal to the size of lengths ({} vs. {}), and " + reason
     prim.require_equal(array.length, count, message, array.length, count)
     _marked(array, None, count)
     return batches.from_pieces(array.rules, value, lengths).replace(marks=prim.full([count], True, Element.BOOL))

@@ -148,13 +148,13 @@ def _checked_pairs(pred_fn_pairs: Any) -> list[tuple[Tensor, Branch]]:
 
 
 @op("_Require", types={"condition": dtypes.bool}, out=None, differentiable=False, foldable=False)
-def _require(condition: Value, *, message: str) -> None:
+def require(condition: Value, *, message: str) -> None:
     prim.check(condition, prim.escape(message))
 
 
 def _requiring(condition: Tensor, message: str, predicates: Sequence[Tensor]) -> list[Operation]:
     names = ", ".join(predicate.name for predicate in predicates)
-    return [_require(condition, f"{message} ({names})")]
+    return [require(condition, f"{message} ({names})")]
 
 
 def case(
@@ -215,8 +215,13 @@ def switch_case(
     pairs = list(branch_fns.items() if isinstance(branch_fns, dict) else branch_fns)
     if all(map(callable, pairs)):
         pairs = list(enumerate(pairs))
-    if not all(isinstance(p, tuple) and len(p) == 2 and isinstance(p[0], int) and callable(p[1]) for p in pairs):
-        raise TypeError("Each entry in branch_fns must be a function, or a pair of a Python int and a function.")
+    for pair in pairs:
+        if not isinstance(pair, tuple) or len(pair) != 2:
+            raise TypeError("Each entry in branch_fns must be a 2-tuple, unless all are functions.")
+        if not isinstance(pair[0], int):
+            raise TypeError(f"A key must be a Python `int`, got {pair[0]!r}.")
+        if not callable(pair[1]):
+            raise TypeError(f"fn for key {pair[0]} must be callable.")
     keys = sorted(key for key, _ in pairs)
     if keys != list(range(len(pairs))):
         raise ValueError(f"branch indices (keys) must form contiguous range of [0 to {len(pairs)}) but found {keys}")

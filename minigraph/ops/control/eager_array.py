@@ -4,11 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from minigraph.framework import dtypes, errors
 from minigraph.framework.conversion import constant, convert
 from minigraph.framework.tensor import Tensor
 from minigraph.ops import arrays
 from minigraph.ops.control.tensor_array import TensorArray
+
+
+def _invalid(message: str) -> errors.OpError:
+    return errors.InvalidArgumentError(None, None, message)
 
 
 class EagerTensorArray(TensorArray):
@@ -30,24 +36,27 @@ class EagerTensorArray(TensorArray):
 
     def read(self, index: Any, name: str | None = None) -> Tensor:
         position = int(index)
-        if not 0 <= position < len(self._items):
+        if position < 0:
+            raise errors.OutOfRangeError(None, None, f"Reading from negative indices (index {position}) is not allowed.")
+        if position >= len(self._items):
             message = f"Tried to read from index {position} but array size is: {len(self._items)}"
             raise errors.OutOfRangeError(None, None, message)
         if (item := self._items[position]) is not None:
             return item
         if not self.element_shape.is_fully_defined():
-            message = f"Could not read from TensorArray index {position} because it has not yet been written to."
-            raise errors.InvalidArgumentError(None, None, message)
+            raise _invalid(f"Could not read from TensorArray index {position} because it has not yet been written to.")
         return arrays.zeros(self.element_shape, self._dtype)
 
     def write(self, index: Any, value: Any, name: str | None = None) -> TensorArray:
         position, size, value = int(index), len(self._items), self._value(value)
-        if position < 0 or (position >= size and not self._dynamic_size):
+        if position < 0:
+            raise errors.OutOfRangeError(None, None, f"Writing to negative indices (index {position}) is not allowed.")
+        if position >= size and not self._dynamic_size:
             message = f"Tried to write to index {position} but array is not resizeable and size is: {size}"
             raise errors.OutOfRangeError(None, None, message)
         if value.dtype is not self._dtype:
             message = f"TensorArray dtype is {self._dtype.name} but Op is trying to write dtype {value.dtype.name}"
-            raise errors.InvalidArgumentError(None, None, message)
+            raise _invalid(message)
         self._note_shape(value.shape)
         self._items += [None] * (position + 1 - size)
         self._items[position] = value
@@ -63,10 +72,15 @@ class EagerTensorArray(TensorArray):
         return arrays.zeros([0, *(self.element_shape.as_list() if is_known else ())], self._dtype)
 
     def concat(self, name: str | None = None) -> Tensor:
-        return arrays.concat([*map(self.read, range(len(self._items)))], 0) if self._items else self.stack()
+        items = [*map(self.read, range(len(self._items)))]
+        if items and not items[0].shape.rank:
+            raise _invalid("Concat saw a scalar shape at index 0 but requires at least vectors.")
+        return arrays.concat(items, 0) if items else self.stack()
 
     def unstack(self, value: Any, name: str | None = None) -> TensorArray:
         value = self._value(value)
+        if len(value) > len(self._items) and not self._dynamic_size:
+            raise ValueError(f"Cannot unstack {len(value)} tensors into a TensorArray of static size {len(self._items)}")
         return self.scatter(range(len(value)), value)
 
     def scatter(self, indices: Any, value: Any, name: str | None = None) -> TensorArray:
@@ -75,7 +89,22 @@ class EagerTensorArray(TensorArray):
         return self
 
     def split(self, value: Any, lengths: Any, name: str | None = None) -> TensorArray:
-        for index, part in enumerate(arrays.split(self._value(value), convert(lengths))):
+        value, lengths = self._value(value), np.asarray(convert(lengths))
+        if lengths.ndim != 1:
+            raise _invalid(f"Expected lengths to be a vector, received shape: {list(lengths.shape)}")
+        if not value.shape.rank:
+            raise _invalid("Expected value to be at least a vector, but received shape: []")
+        if lengths.sum() != len(value):
+            raise _invalid(
+                "Expected sum of lengths to be equal to values.shape[0], "
+                f"but sum of lengths is {lengths.sum()} and value's shape is: {value.shape.as_list()}"
+            )
+        if len(lengths) != len(self._items) and not self._dynamic_size:
+            raise _invalid(
+                f"TensorArray's size is not equal to the size of lengths ({len(self._items)} vs. {len(lengths)}), "
+                "and the TensorArray is not marked as dynamically resizeable"
+            )
+        for index, part in enumerate(arrays.split(value, convert(lengths))):
             self.write(index, part)
         return self
 

@@ -9,6 +9,7 @@ from minigraph.framework import nest
 from minigraph.framework.conversion import convert
 from minigraph.framework.scopes import name_scope
 from minigraph.framework.shapes import TensorShape
+from minigraph.framework.sparse_tensor import SparseTensor
 from minigraph.framework.tensor import Tensor
 from minigraph.ops import arrays, autodiff, maths
 from minigraph.ops.control.loops import while_loop
@@ -21,6 +22,8 @@ class _Rows:
     def __init__(self, fn: Any, elems: Any) -> None:
         if not callable(fn):
             raise TypeError("fn must be callable.")
+        if isinstance(elems, SparseTensor):
+            raise TypeError("To perform a map on the values of a sparse tensor, map over its `values`.")
         self._structure = elems
         self.tensors = [convert(each, name="elem") for each in nest.flatten(elems)]
         if not self.tensors or any(tensor.shape.rank == 0 for tensor in self.tensors):

@@ -48,7 +48,8 @@ def _as_result(value: Any, wanted: DType, what: str) -> Array:
         except TypeError:
             raise errors.InternalError(None, None, f"Unsupported numpy data type {array.dtype}") from None
     if found is not wanted:
-        raise errors.InvalidArgumentError(None, None, f"{what} is {found.name}, but expects {wanted.name}")
+        message = f"{what} is {dtypes.message_name(found)}, but expects {dtypes.message_name(wanted)}"
+        raise errors.InvalidArgumentError(None, None, message)
     return array
 
 

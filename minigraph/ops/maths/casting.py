@@ -39,8 +39,8 @@ def _drop_excess_precision(x: Value, target: Element) -> Value:
 def _cast(x: Value, *, DstT: DType, Truncate: bool = False) -> Value:
     target = element_of(DstT)
     if target is not x.element and not {x.element, target} <= ORDERED:
-        source = as_dtype(x.element.numpy).name
-        prim.fail("Cast {} to {} is not supported", source, DstT.name, error="UnimplementedError")
+        source = dtypes.message_name(as_dtype(x.element.numpy))
+        prim.fail("Cast {} to {} is not supported", source, dtypes.message_name(DstT), error="UnimplementedError")
     if Truncate and x.element.is_float and target.is_float:
         x = _drop_excess_precision(x, target)
     return prim.convert(x, target)

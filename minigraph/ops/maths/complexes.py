@@ -53,7 +53,7 @@ def _declare_part(op_type: str) -> OpDef[Tensor]:
 _real, _imag = _declare_part("Real"), _declare_part("Imag")
 
 
-def _alike(*operands: Any) -> list[Tensor]:
+def alike(*operands: Any) -> list[Tensor]:
     dtype = next((x.dtype.base_dtype for x in operands if is_tensor(x)), None)
     first = convert_to_tensor(operands[0], None if is_tensor(operands[0]) else dtype)
     tensors = [first, *(convert_to_tensor(x, None if is_tensor(x) else first.dtype.base_dtype) for x in operands[1:])]
@@ -65,7 +65,7 @@ def _alike(*operands: Any) -> list[Tensor]:
 def complex(real: Any, imag: Any, name: str | None = None) -> Tensor:
     """The complex numbers with these parts."""
     with name_scope(name, "Complex", [real, imag]) as scope:
-        real, imag = _alike(real, imag)
+        real, imag = alike(real, imag)
         return _joined(real, imag, _OF_PARTS.get(real.dtype.base_dtype), scope)
 
 
@@ -169,13 +169,14 @@ _FORMULAS: dict[str, Callable[..., Any]] = {
     "Equal": lambda a, b, **flags: maths.equal(a[0], b[0]) & maths.equal(a[1], b[1]),
     "NotEqual": lambda a, b, **flags: maths.not_equal(a[0], b[0]) | maths.not_equal(a[1], b[1]),
 }
-_LINEAR = ("AddN", "Cumsum", "Mean", "Neg", "SegmentSum", "Sum", "UnsortedSegmentSum")
+_LINEAR: tuple[str, ...] = ("AddN", "Cumsum", "Mean", "Neg", "SegmentSum", "Sum", "UnsortedSegmentSum")
+_LINEAR += ("AccumulateNV2", "MirrorPadGrad", "SegmentMean")
 
 
 def _by_formula(definition: OpDef[Any], name: str | None = None, **arguments: Any) -> Tensor:
     operands = [arguments.pop(each.name) for each in definition.signature.inputs]
     with name_scope(name, definition.type, operands) as scope:
-        result = _FORMULAS[definition.type](*((real(z), imag(z)) for z in _alike(*operands)), **arguments)
+        result = _FORMULAS[definition.type](*((real(z), imag(z)) for z in alike(*operands)), **arguments)
         return complex(*result, name=scope) if isinstance(result, tuple) else identity(result, scope)  # type: ignore[misc]
 
 

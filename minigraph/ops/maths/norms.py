@@ -67,7 +67,10 @@ def norm(
     axes = _norm_axes(ord, axis)
     with name_scope(name, "norm", [tensor]):
         x = convert_to_tensor(tensor)
-        if ord == 2 and axes and len(axes) == 2:
+        is_spectral = ord == 2 and axes and len(axes) == 2
+        if x.dtype.is_complex and not is_spectral:
+            return cast(norm(abs(x), ord, axis, keepdims), x.dtype.base_dtype)  # type: ignore[no-any-return]
+        if is_spectral and axes:
             result = _greatest_singular_value(x, axes)
         elif ord in ("euclidean", "fro", 2):
             result = sqrt(reduce_sum(square(x), axes, keepdims=True))

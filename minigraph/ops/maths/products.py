@@ -45,7 +45,7 @@ def _product_shape(op: Operation) -> TensorShape:
 
 def _product(x: Value, y: Value, transpose_x: bool, transpose_y: bool, broadcasts: bool) -> Value:
     if min(x.rank, y.rank) < 2 or (x.rank != y.rank and not broadcasts):
-        prim.fail("In[0] and In[1] must be matrices, or batches of them that fit: {} vs. {}", x.shape, y.shape)
+        prim.fail("In[0] and In[1] ndims must be >= 2, and their batches must fit: {} vs. {}", x.shape, y.shape)
     batch = spare_letters("mkn", max(x.rank, y.rank) - 2)
     left = (batch + ("km" if transpose_x else "mk"))[-x.rank :]
     right = (batch + ("nk" if transpose_y else "kn"))[-y.rank :]

@@ -9,7 +9,7 @@ import numpy as np
 from minigraph.framework import Tensor, constant, convert_to_tensor, dtypes, name_scope
 from minigraph.framework.defaults import graph_of
 from minigraph.framework.tensor import Operand
-from minigraph.ops import arrays
+from minigraph.ops import arrays, maths
 from minigraph.ops.basic import stop_gradient
 from minigraph.ops.core import OpDef
 from minigraph.ops.core.arguments import either
@@ -157,7 +157,8 @@ def reduce_variance(input_tensor: Any, axis: Any = None, keepdims: bool = False,
     """The mean squared distance from the mean along axes."""
     with name_scope(name, "reduce_variance", [input_tensor]):
         x = convert_to_tensor(input_tensor)
-        return reduce_mean(square(x - reduce_mean(x, axis, keepdims=True)), axis, keepdims)
+        mean = reduce_mean(x, axis, keepdims=True)
+        return reduce_mean(maths.squared_difference(x, mean) if x.dtype.is_complex else square(x - mean), axis, keepdims)
 
 
 def reduce_std(input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None) -> Tensor:

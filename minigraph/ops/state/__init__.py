@@ -1,5 +1,6 @@
 """Variables: their ops, their classes, and the scopes that name and share them."""
 
+from minigraph.ops.state import complex_updates as complex_updates
 from minigraph.ops.state.assignments import assign, assign_add, assign_sub, count_up_to
 from minigraph.ops.state.creation import create_variable as create_variable
 from minigraph.ops.state.creation import (

@@ -6,7 +6,7 @@ from typing import Any
 
 from minigraph.framework import dtypes
 from minigraph.framework.operation import Operation
-from minigraph.framework.shapes import TensorShape
+from minigraph.framework.shapes import TensorShape, bracketed
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Value, prim
 from minigraph.ops.core import INDEX, NUMERIC, Boxed, Lowered, Slot, TypeAttr, element_of, op, read, scalar
@@ -21,7 +21,7 @@ def _fit_declared(slot: Slot, value: Lowered) -> Value | Boxed:
     if declared is None:
         return snapshot(value)
     new = read(value)
-    shown = str(list(declared)).replace("None", "?").replace(" ", "")
+    shown = bracketed(slot.declared_shape)
     if new.rank != len(declared):
         prim.fail(_MISMATCH, shown, new.shape)
     shape = [have if size is None else size for size, have in zip(declared, new.shape)]

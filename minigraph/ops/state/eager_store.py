@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -17,6 +18,12 @@ class EagerVariableStore:
     def as_default(self) -> AbstractContextManager[Any]:
         """A context in which `get_variable` finds the variables that are in this store, and adds the others."""
         return chosen_stores.push(self._store)
+
+    def copy(self) -> EagerVariableStore:
+        """A store of new variables, with the names and values that these have now."""
+        other = EagerVariableStore()
+        other._store.variables = copy.deepcopy(self._store.variables)
+        return other
 
     def variables(self) -> list[Any]:
         """All of them, sorted by name."""

@@ -72,7 +72,7 @@ class ResourceVariable(Variable):
     @property
     def create(self) -> Operation:
         """The initializer."""
-        return self._initializer_op
+        return self.initializer
 
     @property
     def dtype(self) -> DType:
@@ -96,6 +96,10 @@ class ResourceVariable(Variable):
             value = self._read()
         return identity(value)
 
+    def numpy(self) -> Any:
+        """The value, which only a variable of eager execution has."""
+        raise NotImplementedError("numpy() is only available when eager execution is enabled.")
+
     def is_initialized(self, name: str | None = None) -> Tensor:
         """Whether the variable has a value."""
         return storage.resource_is_initialized(self._storage, name)
@@ -117,7 +121,10 @@ class ResourceVariable(Variable):
 
     def _update(self, definition: OpDef[Operation], value: Any, name: str | None, read_value: bool) -> Any:
         with self.graph.as_default():
-            update = definition(self._storage, convert(value, self.dtype), name)
+            value = convert(value, self.dtype)
+            if definition is assignments.assign_resource:
+                self.shape.assert_is_compatible_with(value.shape)
+            update = definition(self._storage, value, name)
         return self.after(update) if read_value else self._ordered(update)
 
     def assign(self, value: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True) -> Any:

@@ -208,13 +208,13 @@ class _Nesting(threading.local):
         return next(name for name in names if self.current._qualify(name) not in self.used)
 
 
-def _nesting() -> _Nesting:
+def thread_nesting() -> _Nesting:
     return graph_singleton("__varscope", _Nesting)
 
 
 def get_variable_scope() -> VariableScope:
     """The innermost variable scope."""
-    return _nesting().current
+    return thread_nesting().current
 
 
 def _chain(outer: Callable[..., Any] | None, inner: Callable[..., Any]) -> Callable[..., Any]:
@@ -289,7 +289,7 @@ class variable_scope:
         return current + "/" if current and not self._opens_name_scope else ""
 
     def _open(self, stack: ExitStack) -> VariableScope:
-        nesting, target = _nesting(), self._name_or_scope
+        nesting, target = thread_nesting(), self._name_or_scope
         outer = nesting.current
         if isinstance(target, VariableScope):
             self._open_name_scope(stack, target.name.rpartition("/")[2])

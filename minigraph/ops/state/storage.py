@@ -64,7 +64,11 @@ def stored_shape(op: Operation) -> TensorShape:
     dtype, shape = handle_type(op.inputs[0])
     used = op.attrs.get("dtype", op.attrs.get("T"))
     if dtype is not None and used is not None and used is not dtype:
-        raise ValueError(f"Trying to use a variable with wrong dtype. Expected {dtype.name} got {used.name}")
+        verb, expected, found = ("read", used, dtype) if op.outputs else ("assign", dtype, used)
+        raise ValueError(
+            f"Trying to {verb} variable with wrong dtype. "
+            f"Expected {dtypes.message_name(expected)} got {dtypes.message_name(found)}"
+        )
     return shape
 
 

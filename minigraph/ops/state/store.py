@@ -126,10 +126,13 @@ class VariableStore:
         self.variables: MutableMapping[str, Variable] = {}
         self.partitioned: dict[str, PartitionedVariable] = {}
 
-    def get_variable(self, name: str, custom_getter: Any, **arguments: Any) -> Any:
-        """Takes all the arguments of `VariableScope.get_variable`, with the scope's defaults filled in."""
+    _vars = property(lambda self: self.variables)  # Programs read it by TensorFlow's name.
+
+    def get_variable(self, name: str, shape: Any = None, custom_getter: Any = None, **arguments: Any) -> Any:
+        """Takes the arguments of `VariableScope.get_variable`, with the scope's defaults filled in."""
+        arguments = {"shape": shape, "dtype": dtypes.float32, "constraint": None, **arguments}
         modes = ("synchronization", "aggregation", "trainable")
-        arguments.update(zip(modes, resolve_modes(name, *(arguments[key] for key in modes))))
+        arguments.update(zip(modes, resolve_modes(name, *(arguments.get(key) for key in modes))))
         if get_default_graph().executes_eagerly or self is chosen_stores.top():
             arguments["reuse"] = AUTO_REUSE
         arguments["dtype"] = dtypes.as_dtype(arguments["dtype"]).base_dtype

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
 from typing import Any, Self
 
 from minigraph.framework import dtypes, hooks
@@ -37,14 +36,6 @@ class _Creatable(type):
     @property
     def __signature__(cls) -> inspect.Signature:
         return _SIGNATURE
-
-
-@dataclass(frozen=True)
-class _Reference:
-    variable: Variable
-
-    def deref(self) -> Variable:
-        return self.variable
 
 
 class Variable(Operand, metaclass=_Creatable):
@@ -274,6 +265,14 @@ class Variable(Operand, metaclass=_Creatable):
     def _set_save_slice_info(self, save_slice_info: options.SaveSliceInfo) -> None:
         self._save_slice_info = save_slice_info
 
+    def _get_save_slice_info(self) -> options.SaveSliceInfo | None:
+        return self._save_slice_info
+
+    # Libraries and optimizers read these by TensorFlow's private names.
+    _variable = _handle = property(lambda self: self.storage)
+    _unique_id = property(lambda self: self._shared_name)
+    _in_graph_mode = property(lambda self: not self.is_eager)
+
     def initialized_value(self) -> Tensor:
         """The initial value in a step that initializes the variable or finds it empty, and otherwise its value."""
         with self.graph.as_default(), init_scope(), colocate_with(self._storage):
@@ -352,10 +351,6 @@ class Variable(Operand, metaclass=_Creatable):
     def count_up_to(self, limit: int) -> Tensor:
         """See `tf.count_up_to`."""
         return assignments.count_up_to(self, limit)
-
-    def experimental_ref(self) -> _Reference:
-        """A hashable key for this variable, whose `deref()` gives it back."""
-        return _Reference(self)
 
     def _strided_slice_assign(self, begin: Tensor, end: Tensor, strides: Tensor, value: Any, **attrs: Any) -> Any:
         """What `v[...].assign(value)` calls."""

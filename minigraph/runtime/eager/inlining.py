@@ -47,7 +47,10 @@ class Copy:
         self._bind((inner, outer) for outer, inner in self._source.captures)
         for op in ops:
             self.op(op)
-        # An op may wait for one that was made after it.
+        self.order()
+
+    def order(self) -> None:
+        """Gives the copies their control inputs, which comes last since an op may wait for one made after it."""
         while self._unordered:
             op = self._unordered.pop()
             copy = self._ops[op]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from dataclasses import dataclass
 
-from minigraph.ir import Size, Value, sizes
+from minigraph.ir import Size, Value, prim, sizes
 from minigraph.ops.control.lowered import items
 from minigraph.ops.control.lowered.forms import Absent, Array, Column, Flow, Rules, blank_array, form_of
 from minigraph.ops.core import Lowered, read
@@ -59,6 +59,8 @@ def add(first: Lowered, second: Lowered) -> Lowered:
 
 
 def _add_values(first: Value, second: Value) -> Value:
+    if first.element.numpy.kind == "c":
+        prim.fail("A gradient cannot pass through a TensorArray of complex numbers.", error="UnimplementedError")
     shape = [*map(sizes.maximum, first.shape, second.shape)]
     return items.resized(first, shape) + items.resized(second, shape)
 

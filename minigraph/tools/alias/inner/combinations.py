@@ -13,7 +13,7 @@ from absl.testing import parameterized
 
 import minigraph as tf
 
-__all__ = ["NamedObject", "combine", "generate", "times"]
+__all__ = ["NamedDistribution", "NamedObject", "combine", "generate", "times"]
 
 Combination = dict[str, Any]
 
@@ -32,6 +32,23 @@ class NamedObject:
 
     def __iter__(self) -> Any:
         return iter(self._obj)
+
+    def __repr__(self) -> str:
+        return self._name
+
+
+class NamedDistribution:
+    """Stands for the strategy that `distribution_fn` makes when a test runs."""
+
+    def __init__(
+        self, name: str, distribution_fn: Any, required_gpus: int | None = None, required_tpu: bool = False
+    ) -> None:
+        self._name, self._make = name, distribution_fn
+        self.required_gpus, self.required_tpu = required_gpus, required_tpu
+
+    @property
+    def strategy(self) -> Any:
+        return self._make()
 
     def __repr__(self) -> str:
         return self._name
@@ -58,17 +75,21 @@ def _in_its_mode(test: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(test)
     def run(self: Any, **arguments: Any) -> None:
-        if arguments.get("required_gpus") or arguments.get("required_tpu") or arguments.get("tf_api_version", 1) != 1:
+        named = {name: each for name, each in arguments.items() if isinstance(each, NamedDistribution)}
+        demands = [arguments, *map(vars, named.values())]
+        needs_accelerator = any(each.get("required_gpus") or each.get("required_tpu") for each in demands)
+        if needs_accelerator or arguments.get("tf_api_version", 1) != 1:
             self.skipTest("The test needs an accelerator or TensorFlow 2.")
         own = ("mode", "required_gpus", "required_tpu", "tf_api_version")
         with tf.eager_mode() if arguments.get("mode") == "eager" else tf.Graph().as_default():
+            arguments.update({name: each.strategy for name, each in named.items()})
             test(self, **{name: value for name, value in arguments.items() if name in takes or name not in own})
 
     return run
 
 
-def generate(combinations: list[Combination]) -> Callable[[Any], Any]:
-    """Decorates a test of a `parameterized.TestCase`. The argument `mode`, "graph" or "eager", also sets the mode."""
+def generate(combinations: list[Combination], test_combinations: Any = ()) -> Callable[[Any], Any]:
+    """Decorates a `parameterized.TestCase` or one test. The argument `mode`, "graph" or "eager", sets the mode."""
 
     def title(combination: Combination) -> str:
         words = (re.sub(r"[\W_]", "", str(word)) for pair in combination.items() for word in pair)
@@ -76,4 +97,13 @@ def generate(combinations: list[Combination]) -> Callable[[Any], Any]:
 
     named = [{**each, "testcase_name": title(each)} for each in combinations]
     multiply = parameterized.named_parameters(*named)  # type: ignore[no-untyped-call]
-    return lambda test: multiply(_in_its_mode(test))
+
+    def decorate(test: Any) -> Any:
+        if not isinstance(test, type):
+            return multiply(_in_its_mode(test))
+        for name, member in list(vars(test).items()):
+            if name.startswith("test") and inspect.isfunction(member):
+                setattr(test, name, _in_its_mode(member))
+        return multiply(test)
+
+    return decorate

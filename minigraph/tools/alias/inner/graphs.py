@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 import minigraph as tf
 from minigraph.framework import IndexedSlices, Operation, Tensor
 from minigraph.framework.conversion import convert
+from minigraph.framework.devices import canonical_name, merge_names
 from minigraph.framework.graph import default_graphs
+from minigraph.ops.core import GRADIENTS
 
 __all__ = [
     "NullContextmanager",
@@ -19,6 +21,7 @@ __all__ = [
     "convert_n_to_tensor_or_indexed_slices",
     "convert_to_tensor_v2",
     "get_all_collection_keys",
+    "get_gradient_function",
     "has_default_graph",
     "inside_function",
     "internal_convert_n_to_tensor",
@@ -66,6 +69,25 @@ def convert_n_to_tensor_or_indexed_slices(values: Sequence[Any], dtype: Any = No
 
 def get_all_collection_keys() -> list[str]:
     return tf.get_default_graph().get_all_collection_keys()
+
+
+def get_gradient_function(op: Operation) -> Callable[..., Any] | None:
+    """None for an op without inputs, or one that is declared to have no gradient."""
+    if not op.inputs:
+        return None
+    if op.gradient_type not in GRADIENTS:
+        raise LookupError(f"gradient registry has no entry for: {op.gradient_type}")
+    return GRADIENTS[op.gradient_type]
+
+
+def colocate_with_for_gradient(op: Any, gradient_uid: Any, ignore_existing: bool = False) -> Any:
+    return tf.colocate_with(op, ignore_existing)
+
+
+def merge_device(spec: Any) -> Callable[[Operation], str]:
+    """A device function that fills in, from `spec`, what an op's device leaves open."""
+    outer = canonical_name(spec)
+    return lambda op: merge_names(outer, op.device or "")
 
 
 def has_default_graph() -> bool:

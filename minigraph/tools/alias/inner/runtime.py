@@ -65,3 +65,8 @@ class EventsWriter:
         if self._file is not None:
             self._file.close()
         self._file = None
+
+
+def is_tensorflow_2() -> bool:
+    """False: `enable_v2_behavior` sets single switches, and minigraph remains TensorFlow 1."""
+    return False

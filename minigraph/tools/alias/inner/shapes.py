@@ -6,6 +6,7 @@ from typing import Any
 
 from minigraph.framework import Dimension, TensorShape
 from minigraph.ops import arrays, maths
+from minigraph.ops.core.shape_rules import broadcast_static
 
 __all__ = ["as_dimension", "matrix", "scalar", "vector"]
 
@@ -24,6 +25,20 @@ def vector(length: Any) -> TensorShape:
 
 def matrix(rows: Any, cols: Any) -> TensorShape:
     return TensorShape([rows, cols])
+
+
+def broadcast_shape(shape_x: Any, shape_y: Any) -> TensorShape:
+    try:
+        return broadcast_static(TensorShape(shape_x), TensorShape(shape_y))
+    except ValueError:
+        raise ValueError(f"Incompatible shapes for broadcasting: {shape_x} and {shape_y}") from None
+
+
+def is_broadcast_compatible(shape_x: TensorShape, shape_y: TensorShape) -> bool:
+    try:
+        return broadcast_shape(shape_x, shape_y).rank is not None
+    except ValueError:
+        return False
 
 
 def reduced_shape(input_shape: Any, axes: Any) -> Any:

@@ -20,15 +20,20 @@ __all__ = [
     "assert_no_new_pyobjects_executing_eagerly",
     "assert_no_new_tensors",
     "assert_ops_in_graph",
+    "build_as_function_and_v1_graph",
     "deprecated_graph_mode_only",
     "device",
+    "disable_all_xla",
     "disable_control_flow_v2",
     "disable_xla",
     "enable_c_shapes",
     "enable_control_flow_v2",
+    "enable_output_all_intermediates",
+    "enable_tf_xla_constant_folding",
     "for_all_test_methods",
     "force_cpu",
     "force_gpu",
+    "get_node_def_from_graph",
     "is_xla_enabled",
     "no_xla_auto_jit",
     "run_all_in_graph_and_eager_modes",
@@ -39,6 +44,7 @@ __all__ = [
     "run_v1_only",
     "run_v2_only",
     "skip_if",
+    "use_deterministic_cudnn",
     "use_gpu",
     "with_c_shapes",
     "with_control_flow_v2",
@@ -136,6 +142,18 @@ def also_run_as_tf_function(f: Test) -> Any:
     return _around(run, f)
 
 
+def build_as_function_and_v1_graph(func: Test | None = None) -> Any:
+    """Builds a test in a graph, and then as the body of a function, which is not run."""
+
+    def run(case: Any, test: Callable[[], Any]) -> None:
+        with tf.Graph().as_default():
+            test()
+        with tf.eager_mode():
+            tf.function(test).get_concrete_function()
+
+    return _around(run, func)
+
+
 def skip_if(condition: Any) -> Any:
     return _around(lambda _, test: None if (condition() if callable(condition) else condition) else test())
 
@@ -151,7 +169,9 @@ def _unchanged_for(reason: Any = None) -> Callable[[Any], Any]:
 # These choose among TensorFlow's implementations, or count the objects of its runtime.
 enable_c_shapes = with_c_shapes = enable_control_flow_v2 = with_control_flow_v2 = _unchanged
 assert_no_garbage_created = assert_no_new_tensors = _unchanged
+enable_output_all_intermediates = use_deterministic_cudnn = _unchanged
 disable_control_flow_v2 = disable_xla = no_xla_auto_jit = xla_allow_fallback = _unchanged_for
+disable_all_xla = enable_tf_xla_constant_folding = _unchanged_for
 
 
 def assert_no_new_pyobjects_executing_eagerly(f: Test) -> Any:
@@ -196,6 +216,10 @@ def NHWCToNCHW(input_tensor: Any) -> Any:
 def NCHWToNHWC(input_tensor: Any) -> Any:
     """Moves the channels of a tensor, or of a list of sizes, to the last place."""
     return _permuted(input_tensor, lambda rank: [0, *range(2, rank), 1])
+
+
+def get_node_def_from_graph(node_name: str, graph_def: Any) -> Any:
+    return next((node for node in graph_def.node if node.name == node_name), None)
 
 
 def assert_ops_in_graph(expected_ops: Mapping[str, str], graph: tf.Graph) -> dict[str, Any]:
