@@ -27,7 +27,7 @@ def annotate(seed, device_count):
     for op in tf.get_default_graph().get_operations():
         is_source = op.type in ("Placeholder", "VarHandleOp")
         for tensor in op.outputs:
-            rank = (op.get_attr("shape") if op.type == "VarHandleOp" else tensor.shape).rank
+            rank = (op.attrs["shape"] if op.type == "VarHandleOp" else tensor.shape).rank
             if rank and choices.random() < (0.6 if is_source else density):
                 mesh = meshes[choices.random() < 0.2]
                 mapping = choices.sample([*range(mesh.ndim), *[-1] * max(rank - 1, 1)], rank)

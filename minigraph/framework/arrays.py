@@ -56,7 +56,9 @@ def _from_python(value: Any, dtype: DType | None) -> NDArray[Any]:
     except NotImplementedError:
         raise TypeError(f"Expected Python or NumPy values, got tensors in {reprlib.repr(value)}.") from None
     except ValueError as error:
-        raise ValueError(f"Argument must be a dense tensor: {reprlib.repr(value)}: {error}") from None
+        raise ValueError(
+            f"Argument must be a dense tensor, not a non-rectangular {reprlib.repr(value)}: {error}"
+        ) from None
     if array.size == 0 and dtype is not None:
         return np.empty(array.shape, dtype.numpy_dtype)
     rank = _numpy_rank(array.dtype)

@@ -138,6 +138,13 @@ class EagerTensor(Tensor):
         """A copy of the value: an array, or at rank 0 a NumPy scalar or bytes."""
         return self.array.copy() if self.array.ndim else self.array[()]
 
+    _numpy = numpy
+    backing_device = device
+
+    def cpu(self) -> EagerTensor:
+        """The tensor itself, which is on the CPU."""
+        return self
+
     def consumers(self) -> NoReturn:
         raise NotImplementedError("An eager tensor does not know its consumers.")
 

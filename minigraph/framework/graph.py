@@ -223,7 +223,9 @@ class Graph(GraphNames, OpScopes):
                 return self._find_op(name, f"The name {name!r} refers to an Operation not in the graph.")
             if allow_operation:
                 raise ValueError(f"Name {name!r} appears to refer to a Tensor, not an Operation.")
-            raise ValueError(f"The name {name!r} looks like an Operation's. Tensor names must be of the form '{name}:0'.")
+            raise ValueError(
+                f"The name {name!r} looks like an Operation's. Tensor names must be of the form '{name}:0'."
+            )
         if (isinstance(element, Tensor) and allow_tensor) or (isinstance(element, Operation) and allow_operation):
             if element.graph is not self:
                 raise ValueError(f"{type(element).__name__} {element} is not an element of this graph.")

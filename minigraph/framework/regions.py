@@ -55,7 +55,8 @@ def _mirror_of(op: Operation, region: Region | None, user: str) -> Mirror:
     raise ValueError(
         f"Cannot use '{op.name}' as input to {user} because '{op.name}' is in a while loop or a branch of a cond, "
         "and so may not run exactly once. Return it from that function, or create it outside. "
-        f"A variable created inside a control-flow construct needs a function as its initial value.\n  in {op.describe()}"
+        "A variable created inside a control-flow construct needs a function as its initial value."
+        f"\n  in {op.describe()}"
     )
 
 

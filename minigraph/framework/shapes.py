@@ -127,7 +127,9 @@ class TensorShape:
         if shape._sizes is None or shape._sizes == self._sizes:
             return self
         if not self.is_compatible_with(shape):
-            raise ValueError(f"Shapes {self} and {shape} are not compatible. {_disagreement(self._sizes, shape._sizes)}")
+            raise ValueError(
+                f"Shapes {self} and {shape} are not compatible. {_disagreement(self._sizes, shape._sizes)}"
+            )
         return TensorShape([b if a is None else a for a, b in zip(self._sizes, shape._sizes)])
 
     def most_specific_compatible_shape(self, other: Any) -> TensorShape:

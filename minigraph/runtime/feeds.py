@@ -48,6 +48,17 @@ def flatten_feeds(items: Iterable[tuple[Any, Any]]) -> Iterator[tuple[Any, Any]]
         yield from flatten_feeds(zip(parts, values))
 
 
+def _as_array(value: Any, dtype: np.dtype[Any]) -> Array:
+    try:
+        return np.asarray(value, dtype, order="C")
+    except ValueError:
+        # Programs mix numbers with arrays of one element, such as a value network's result, as NumPy once let them.
+        items = np.array(value, object)
+        if not all(np.isscalar(item) or getattr(item, "size", None) == 1 for item in items.flat):
+            raise
+        return np.array([np.ravel(item)[0] for item in items.flat], dtype).reshape(items.shape)
+
+
 class Feed:
     """One fed tensor."""
 
@@ -84,7 +95,7 @@ class Feed:
                 raise TypeError("The value of a feed cannot be a tf.Tensor object. Feed numbers, lists or arrays.")
             if self.dtype == object:
                 return to_array(value, dtypes.string)
-            array = np.asarray(value, self.dtype, order="C")
+            array = _as_array(value, self.dtype)
         except OverflowError as error:
             cause = f"The value is not compatible with Tensor type {self.dtype}. Try a larger type: {error}"
             raise TypeError(self._complaint(cause)) from None

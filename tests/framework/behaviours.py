@@ -17,8 +17,10 @@ def outcome(tf, expression):
     """Returns the text of what the expression gives in a fresh graph, or the name of what it raises."""
 
     def contents(tensor):
-        value = tensor.op.get_attr("value")
-        return tensor.dtype, (value if isinstance(value, np.ndarray) else tf.make_ndarray(value)).tolist()
+        value = (
+            tensor.op.attrs["value"] if hasattr(tensor.op, "attrs") else tf.make_ndarray(tensor.op.get_attr("value"))
+        )
+        return tensor.dtype, value.tolist()
 
     def within(*scopes):
         with contextlib.ExitStack() as stack:

@@ -30,7 +30,7 @@ def test_an_op_records_its_inputs_attributes_and_shapes(graph):
 
 def test_a_failed_shape_rule_is_explained_and_leaves_no_trace(graph):
     x = tf.constant([1.0, 2.0])
-    with pytest.raises(ValueError, match=r"(?s)must have rank 2.*'bad' \(Node\).*test_graph.py:\d+.*shapes: \(2,\)"):
+    with pytest.raises(ValueError, match=r"(?s)must have rank 2.*shapes: \[2\].*'bad' \(Node\).*test_graph.py:\d+"):
         node(x, name="bad", infer_shapes=lambda op: [x.shape.with_rank(2)])
     assert (graph.version, x.consumers()) == (1, [])
     assert node(name="bad").name == "bad:0"

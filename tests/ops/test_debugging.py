@@ -235,7 +235,7 @@ def test_py_func_exceptions(raised, error):
 @pytest.mark.parametrize(
     ("returned", "error", "message"),
     [
-        (1.0, Invalid, "is float64, but expects float32"),
+        (1.0, Invalid, "is double, but expects float"),
         ([1.0, 2.0], Invalid, "returns 2 values"),
         ({}, tf.errors.InternalError, "Unsupported object type dict"),
         (np.zeros(1, [("a", "f")]), tf.errors.InternalError, "Unsupported numpy data type"),

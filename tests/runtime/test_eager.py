@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import minigraph as tf
-from minigraph.runtime.eager import state
+from minigraph.runtime.eager import heavy, state
 
 
 @pytest.fixture(autouse=True)
@@ -413,3 +413,12 @@ def test_eager_constants_are_those_of_a_graph(value, dtype):
     with tf.Graph().as_default():
         wanted = made(lambda x: x.op.attrs["value"])
     assert made(np.asarray) == wanted
+
+
+@pytest.mark.parametrize(("size", "is_compiled"), [(64, False), (1 << 16, True)])
+def test_large_ops_of_several_passes_are_compiled(size, is_compiled, monkeypatch):
+    monkeypatch.setattr(heavy, "_steps", {})
+    x = np.linspace(-5, 5, size + 3, dtype=np.float32)
+    with tf.eager_mode():
+        np.testing.assert_allclose(tf.nn.softplus(x) + x, np.logaddexp(x, 0) + x, rtol=1e-6, atol=1e-6)
+    assert [key[0] for key in heavy._steps] == ["Softplus"] * is_compiled

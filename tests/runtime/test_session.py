@@ -136,3 +136,10 @@ def test_denormals_are_flushed_in_a_step_only():
     x = tf.placeholder(tf.float32, [])
     assert tf.Session().run(x * x, {x: 1e-20}) == 0
     assert np.float32(1e-20) * np.float32(1e-20) > 0
+
+
+def test_a_feed_may_mix_numbers_with_arrays_of_one_element():
+    x, session = tf.placeholder(tf.float32, [None]), tf.Session()
+    assert session.run(x, {x: [np.array([1.0]), 2, np.array([[3]])]}).tolist() == [1, 2, 3]
+    with pytest.raises(ValueError, match="setting an array element with a sequence"):
+        session.run(x, {x: [np.array([1.0, 2.0]), 3]})

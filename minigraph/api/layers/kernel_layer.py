@@ -33,8 +33,10 @@ class KernelLayer(Layer):
     def _known_size(self, input_shape: Any, axis: int) -> int:
         size: int | None = TensorShape(input_shape).as_list()[axis]
         if size is None:
+            is_dense = not hasattr(self, "kernel_size")
+            which = "last dimension of the inputs to `Dense`" if is_dense else "channel dimension of the inputs"
             raise ValueError(
-                f"The layer {self.name} needs to know the size of axis {axis} of its inputs, to make its weights, but "
+                f"The {which} should be defined, since the layer {self.name} needs it to make its weights, but "
                 f"their shape is {input_shape}. Give it with `set_shape` or `reshape`."
             )
         return size

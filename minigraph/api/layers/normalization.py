@@ -101,7 +101,7 @@ class BatchNormalization(Layer):
         if not all(0 <= axis < rank for axis in axes) or len(set(axes)) < len(axes):
             raise ValueError(f"Invalid axis {self.axis} for inputs of rank {rank} to {self.name}.")
         if any(sizes[axis] is None for axis in axes):
-            raise ValueError(f"The layer {self.name} needs to know the size of axis {self.axis} of the shape {sizes}.")
+            raise ValueError(f"Input has undefined `axis` dimension: {self.name} needs axis {self.axis} of {sizes}.")
         if self.virtual_batch_size is not None:
             if self.virtual_batch_size <= 0:
                 raise ValueError(f"virtual_batch_size must be positive, but is {self.virtual_batch_size}.")

@@ -41,6 +41,8 @@ class Assertions(absltest.TestCase):
     def _array(self, given: Any) -> Array:
         return np.asarray(self._values(given))
 
+    _GetNdArray = _array  # Tests call it by TensorFlow's private name.
+
     def _check_close(self, a: Any, b: Any, rtol: float, atol: float, where: str) -> None:
         a, b = (
             each._asdict() if hasattr(each, "_asdict") and isinstance(other, Mapping) else each

@@ -90,7 +90,9 @@ class Optimizer(Trackable):
     ) -> list[tuple[Any, Any]]:
         """Pairs each variable, by default each trainable one, with its gradient or None. `loss` may be a function."""
         if gate_gradients not in (Optimizer.GATE_NONE, Optimizer.GATE_OP, Optimizer.GATE_GRAPH):
-            raise ValueError(f"gate_gradients must be one of GATE_NONE, GATE_OP and GATE_GRAPH, not {gate_gradients!r}.")
+            raise ValueError(
+                f"gate_gradients must be one of GATE_NONE, GATE_OP and GATE_GRAPH, not {gate_gradients!r}."
+            )
         if callable(loss) and executing_eagerly_outside_functions():
             return _taped_gradients(loss, var_list, grad_loss)
         if executing_eagerly():

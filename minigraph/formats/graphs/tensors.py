@@ -89,6 +89,8 @@ def make_tensor_proto(
     count = math.prod(sizes)
     if (verify_shape and sizes != array.shape) or (allow_broadcast and array.size not in (1, count)):
         raise TypeError(f"Expected Tensor's shape: {sizes}, got {array.shape}.")
+    if count == 0:
+        array = array.reshape(-1)[:0]
     if array.size > count:
         raise ValueError(f"Too many elements provided. Needed at most {count}, but received {array.size}")
     if array.size == count:

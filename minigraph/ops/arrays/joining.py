@@ -158,7 +158,8 @@ def _cut(value: Value, axis: int, lengths: Sequence[Size]) -> list[Value]:
 )
 def _split(split_dim: Value, value: Value, *, num_split: int) -> list[Value]:
     axis = prim.axis_index(prim.static_int(split_dim, "the axis"), value.rank)
-    message = "Number of ways to split should evenly divide the split dimension, but {} is not evenly divisible by {}"
+    message = "Number of ways to split should evenly divide the split dimension: "
+    message += f"its size must be evenly divisible by {num_split} but is {{}} (num_split = {{}})"
     length = exact_quotient(value.shape[axis], num_split, message)
     return _cut(value, axis, [length] * num_split)
 
@@ -183,7 +184,11 @@ def _split_v(value: Value, size_splits: Value, split_dim: Value, *, num_split: i
     prim.require_nonnegative(1 - sizes.total(wild), "There can only be one -1 in the sizes {}", given)
     left_over = whole - sizes.total(given)
     lengths = [length + is_wild * left_over for length, is_wild in zip(given, wild)]
-    problem = ("Determined shape must either match input or leave room for a -1: sizes {} for an axis of {}", given, whole)
+    problem = (
+        "Determined shape must either match input or leave room for a -1: sizes {} for an axis of {}",
+        given,
+        whole,
+    )
     for asked, length in zip(given, lengths):
         prim.require_nonnegative(asked + 1, *problem)
         prim.require_nonnegative(length, *problem)

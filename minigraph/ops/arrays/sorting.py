@@ -29,7 +29,8 @@ def _largest(x: Value, k: Value) -> tuple[Value, Value]:
     prim.require_nonnegative(asked, "Need k >= 0, got {}", asked)
     (count,) = prim.shape_of(k, "k")
     last, size = x.rank - 1, x.shape[-1]
-    prim.require_nonnegative(size - count, "input must have at least k columns. Had {}, needed {}", size, count)
+    message = "input must have at least k columns: it must have last dimension >= k = {} but is {}"
+    prim.require_nonnegative(size - count, message, count, size)
     if count == 1:
         positions = prim.expand_dims(prim.arg_reduce("max", x, last), last)
     else:

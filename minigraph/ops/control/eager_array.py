@@ -37,7 +37,9 @@ class EagerTensorArray(TensorArray):
     def read(self, index: Any, name: str | None = None) -> Tensor:
         position = int(index)
         if position < 0:
-            raise errors.OutOfRangeError(None, None, f"Reading from negative indices (index {position}) is not allowed.")
+            raise errors.OutOfRangeError(
+                None, None, f"Reading from negative indices (index {position}) is not allowed."
+            )
         if position >= len(self._items):
             message = f"Tried to read from index {position} but array size is: {len(self._items)}"
             raise errors.OutOfRangeError(None, None, message)
@@ -80,7 +82,9 @@ class EagerTensorArray(TensorArray):
     def unstack(self, value: Any, name: str | None = None) -> TensorArray:
         value = self._value(value)
         if len(value) > len(self._items) and not self._dynamic_size:
-            raise ValueError(f"Cannot unstack {len(value)} tensors into a TensorArray of static size {len(self._items)}")
+            raise ValueError(
+                f"Cannot unstack {len(value)} tensors into a TensorArray of static size {len(self._items)}"
+            )
         return self.scatter(range(len(value)), value)
 
     def scatter(self, indices: Any, value: Any, name: str | None = None) -> TensorArray:

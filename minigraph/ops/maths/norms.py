@@ -69,7 +69,9 @@ def norm(
         x = convert_to_tensor(tensor)
         is_spectral = ord == 2 and axes and len(axes) == 2
         if x.dtype.is_complex and not is_spectral:
-            return cast(norm(abs(x), ord, axis, keepdims), x.dtype.base_dtype)  # type: ignore[no-any-return]
+            size = norm(abs(x), ord, axis, keepdims)
+            # As in TensorFlow, only the Euclidean norm keeps the complex type.
+            return cast(size, x.dtype.base_dtype) if ord in ("euclidean", "fro", 2) else size
         if is_spectral and axes:
             result = _greatest_singular_value(x, axes)
         elif ord in ("euclidean", "fro", 2):

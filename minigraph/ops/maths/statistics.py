@@ -158,7 +158,9 @@ def reduce_variance(input_tensor: Any, axis: Any = None, keepdims: bool = False,
     with name_scope(name, "reduce_variance", [input_tensor]):
         x = convert_to_tensor(input_tensor)
         mean = reduce_mean(x, axis, keepdims=True)
-        return reduce_mean(maths.squared_difference(x, mean) if x.dtype.is_complex else square(x - mean), axis, keepdims)
+        return reduce_mean(
+            maths.squared_difference(x, mean) if x.dtype.is_complex else square(x - mean), axis, keepdims
+        )
 
 
 def reduce_std(input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None) -> Tensor:

@@ -1,4 +1,4 @@
-"""Compiles the large convolutions and poolings of eager execution, for which NumPy would copy out every window."""
+"""Compiles the large eager ops that NumPy is slow at: it would copy out every window, or make many passes."""
 
 from __future__ import annotations
 
@@ -7,13 +7,15 @@ from typing import Any
 
 from minigraph.framework import Graph, Operation, constant, hooks
 from minigraph.ir import Program
+from minigraph.ir import primitives as p
 from minigraph.ir.scalars import Array
 from minigraph.ops import basic
-from minigraph.runtime.eager.programs import Runner
+from minigraph.runtime.eager.programs import Runner, is_native
 from minigraph.runtime.session import Session
 
 _FEWEST_ELEMENTS = 1 << 16
 _MOST_STEPS = 256
+_FUSIBLE = (p.Broadcast, p.Constant, p.Convert, p.Map, p.Reduce, p.Reshape)
 
 
 class _Step:
@@ -35,10 +37,20 @@ _steps: dict[Hashable, _Step] = {}
 
 def is_heavy(op: Operation, program: Program) -> bool:
     """The op and its shapes alone decide, so that a program gives the same bits on every run."""
-    if "Conv" not in op.type and "Pool" not in op.type:
-        return False
     ends: Any = [*program.body.parameters, *program.body.results]
-    return all(x.type.is_static for x in ends) and sum(x.size for x in ends) >= _FEWEST_ELEMENTS
+    if not all(x.type.is_static for x in ends) or sum(x.size for x in ends) < _FEWEST_ELEMENTS:
+        return False
+    return "Conv" in op.type or "Pool" in op.type or _takes_many_passes(program)
+
+
+def _takes_many_passes(program: Program) -> bool:
+    """Whether it is elementwise work, perhaps with reductions, that no one function of NumPy does."""
+    nodes = program.body.nodes
+    if not all(isinstance(node.primitive, _FUSIBLE) and node.result.type.is_static for node in nodes):
+        return False
+    large = [node for node in nodes if node.result.size >= _FEWEST_ELEMENTS // 2]  # type: ignore[operator]
+    maps = [(node.primitive.function, node.operands[-1]) for node in large if isinstance(node.primitive, p.Map)]
+    return len(maps) > 1 or any(not is_native(name, operand.element) for name, operand in maps)
 
 
 def compiled_runner(op: Operation, fixed: Sequence[int], sources: Sequence[int]) -> Runner:

@@ -229,6 +229,17 @@ def _family_key(op: Operation) -> Hashable:
     return key
 
 
+def _running_failure(op: Operation) -> prim.StepFailure | None:
+    """How an op whose shapes do not fit fails in a step, since that is the text that programs expect eagerly."""
+    definition = OPS[op.type]
+    if definition.is_foldable:
+        try:
+            Family(op, None).first.run(op.inputs, op.attrs)
+        except prim.StepFailure as failure:
+            return failure if failure.error == "InvalidArgumentError" else None
+    return None
+
+
 def family_for(op: Operation, infer_shapes: hooks.InferShapes | None) -> Family:
     key = _family_key(op)
     family = _families.get(key)
@@ -236,7 +247,7 @@ def family_for(op: Operation, infer_shapes: hooks.InferShapes | None) -> Family:
         try:
             shapes = infer_shapes(op) if infer_shapes else None
         except ValueError as error:
-            raise prim.StepFailure("InvalidArgumentError", str(error), ()) from None
+            raise _running_failure(op) or prim.StepFailure("InvalidArgumentError", str(error), ()) from None
         # A shape rule may have looked at values that later calls will not share.
         family = Family(op, shapes if key is None else None)
         if key is not None:

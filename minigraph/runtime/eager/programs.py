@@ -82,7 +82,7 @@ def _instruction(node: Node) -> _Instruction:
     match node.primitive:
         case p.Check():
             return _Instruction(functools.partial(_check, node), node.operands, None)
-        case p.Map(name) if _is_native(name, node.operands[-1].element):
+        case p.Map(name) if is_native(name, node.operands[-1].element):
             return _elementwise(scalars.FUNCTIONS[name].numpy, node)
         case p.Reduce(name, axes):
             return _Instruction(_reduction(name, axes, node.result.element), node.operands, node.result)
@@ -120,7 +120,7 @@ def _check(node: Node, holds: Array, *details: Array) -> None:
         raise StepFailure(node.primitive.error, node.primitive.message.format(*map(int, details)), node.origin)
 
 
-def _is_native(name: str, element: Element) -> bool:
+def is_native(name: str, element: Element) -> bool:
     """Whether NumPy's function gives the result as it is."""
     is_direct = name == "select" or isinstance(scalars.FUNCTIONS[name].numpy, np.ufunc)
     return (is_direct and element is not Element.OBJECT and not element.is_narrow_float) or (

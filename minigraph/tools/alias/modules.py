@@ -55,8 +55,10 @@ class AliasModule(ModuleType):
         if name in self._entries:
             with contextlib.suppress(AttributeError):
                 return _aliased(full_name, _resolve(self._entries[name]))
+        # A file of TensorFlow's goes before one of minigraph's that happens to have its name.
+        is_inner = self.__name__.startswith("tensorflow.python.") and full_name in tables.inner_modules()
         for source in self._sources:
-            if hasattr(source, name):
+            if hasattr(source, name) and not (is_inner and isinstance(getattr(source, name), ModuleType)):
                 return _aliased(full_name, getattr(source, name))
         if full_name in tables.inner_modules():
             return _inner_module(full_name)

@@ -5,7 +5,6 @@ import functools
 import inspect
 from collections.abc import Callable
 from contextlib import contextmanager
-
 from typing import Any
 
 from minigraph.tools.alias.old_names import getargspec

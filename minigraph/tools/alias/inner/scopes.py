@@ -19,5 +19,3 @@ def unique_variable_scope(prefix: str) -> str:
 def pure_variable_scope(name_or_scope: Any, old_name_scope: str | None = None, **settings: Any) -> tf.variable_scope:
     """A variable scope without a name scope."""
     return tf.variable_scope(name_or_scope, auxiliary_name_scope=False, **settings)
-
-

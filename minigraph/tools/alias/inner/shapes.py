@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from minigraph.framework import Dimension, TensorShape
+from minigraph.framework import Dimension, Tensor, TensorShape
 from minigraph.ops import arrays, maths
 from minigraph.ops.core.shape_rules import broadcast_static
+from minigraph.ops.core.static import constant_shape, constant_value
 
 __all__ = ["as_dimension", "matrix", "scalar", "vector"]
 
@@ -25,6 +26,15 @@ def vector(length: Any) -> TensorShape:
 
 def matrix(rows: Any, cols: Any) -> TensorShape:
     return TensorShape([rows, cols])
+
+
+def constant_value_as_shape(tensor: Tensor) -> TensorShape:
+    """What is known of the shape that a vector spells. The scalar -1 stands for an unknown rank."""
+    if tensor.shape.rank != 0:
+        return constant_shape(tensor)
+    if constant_value(tensor) != -1:
+        raise ValueError(f"Received a scalar as shape, which must be known to be -1: {tensor}")
+    return TensorShape(None)
 
 
 def broadcast_shape(shape_x: Any, shape_y: Any) -> TensorShape:

@@ -23,7 +23,9 @@ mirrored_strategy_with_gpu_and_cpu = _mirrored("MirroredCPUAndGPU", "/gpu:0", "/
 mirrored_strategy_with_two_gpus = _mirrored("Mirrored2GPUs", "/gpu:0", "/gpu:1")
 
 _central = tf.distribute.experimental.CentralStorageStrategy
-central_storage_strategy_with_two_gpus = NamedDistribution("CentralStorage2GPUs", lambda: _central(["/gpu:0", "/gpu:1"]), 2)
+central_storage_strategy_with_two_gpus = NamedDistribution(
+    "CentralStorage2GPUs", lambda: _central(["/gpu:0", "/gpu:1"]), 2
+)
 central_storage_strategy_with_gpu_and_cpu = NamedDistribution(
     "CentralStorageCPUAndGPU", lambda: _central(["/gpu:0", "/cpu:0"]), 1
 )

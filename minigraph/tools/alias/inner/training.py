@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import minigraph as tf
+from minigraph.api.train import saveables
 from minigraph.api.train.meta_graphs import import_with_scope
 from minigraph.formats import protos
 from minigraph.formats.graphs.message_files import read_message
@@ -12,6 +13,12 @@ from minigraph.framework import Graph, Tensor
 from minigraph.ops.state.options import without_scope
 
 GLOBAL_STEP_READ_KEY = "global_step_read_op_cache"
+
+
+class BaseSaverBuilder:
+    """Where programs find the classes that describe what a saver stores. A saver takes no builder."""
+
+    SaveSpec, SaveableObject = saveables.SaveSpec, saveables.SaveableObject
 
 
 def get_global_step_read(graph: Graph | None = None) -> Tensor | None:
