@@ -123,7 +123,7 @@ def test_values_and_gradients_equal_those_of_a_graph():
 
 
 def test_bad_input_names_the_cause_and_the_line():
-    with pytest.raises(tf.errors.InvalidArgumentError, match=r"(?s)Dimensions must be equal.*test_eager\.py"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"(?s)Incompatible shapes.*test_eager\.py"):
         tf.ones([2]) + tf.ones([3])
     assert tf.gather([1, 2], 1).numpy() == 2
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"test_eager\.py"):

@@ -188,3 +188,15 @@ def test_a_test_gets_each_strategy_that_can_run():
 
     result = unittest.defaultTestLoader.loadTestsFromTestCase(Case).run(unittest.TestResult())
     assert (seen, len(result.skipped), result.errors) == ([tf.distribute.MirroredStrategy], 1, [])
+
+
+def test_hooks_run_around_a_bare_session(session):
+    x = tf.placeholder(tf.int32)
+    hooked = module("training.monitored_session")._HookedSession(session, [tf.train.FeedFnHook(lambda: {x: 2})])
+    assert (hooked.run(x + 1), hooked.should_stop(), hooked.graph) == (3, False, session.graph)
+
+
+def test_a_settled_convolution_and_its_fans(session):
+    convolve = module("ops.nn_ops").Convolution([1, 4, 1], [2, 1, 3], "VALID", strides=[2])
+    assert session.run(convolve(tf.ones([1, 4, 1]), tf.ones([2, 1, 3]))).tolist() == [[[2] * 3] * 2]
+    assert module("ops.init_ops")._compute_fans([2, 1, 3]) == (2, 6)

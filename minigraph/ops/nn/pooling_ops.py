@@ -13,6 +13,7 @@ from minigraph.framework.tensor import Tensor
 from minigraph.ir import Element, Size, Value, prim, sizes
 from minigraph.ops import arrays
 from minigraph.ops.core import FLOATING, NUMERIC, OpDef, TypeAttr, constant_shape, element_of, op
+from minigraph.ops.core.declaration import Options
 from minigraph.ops.nn.arguments import attributes_of, layout
 from minigraph.ops.nn.windows import Layout
 
@@ -259,3 +260,66 @@ def _max_pool_and_argmax_gradient(op: Operation, grad: Tensor, _: Any) -> Tensor
     return _max_pool_grad(
         op.inputs[0], op.outputs[0], grad, op.attrs["ksize"], op.attrs["strides"], op.attrs["padding"]
     )
+
+
+_GIVEN_WINDOWS: Options = {
+    "dtypes": NUMERIC,
+    "types": dict.fromkeys(["ksize", "strides"], dtypes.int32),
+    "ranks": {**dict.fromkeys(["input", "orig_input", "orig_output", "grad"], 4), "ksize": 1, "strides": 1},
+}
+
+
+def _given_pooling(x: Value, ksize: Value, strides: Value, padding: str, data_format: str) -> _Pooling:
+    """For the ops that take their windows as tensors."""
+    taps, steps = prim.static_ints(ksize, "ksize"), prim.static_ints(strides, "strides")
+    for what, given in (("ksize", taps), ("strides", steps)):
+        if len(given) != x.rank or min(given) < 1:
+            prim.fail("Sliding window {} field must specify {} positive dimensions, got {}", what, x.rank, given)
+    return _Pooling(x.shape, taps, steps, padding, data_format)
+
+
+@op("MaxPoolV2", **_GIVEN_WINDOWS)
+def _max_pool_v2(input: Value, ksize: Value, strides: Value, *, padding: str, data_format: str = "NHWC") -> Value:
+    return _given_pooling(input, ksize, strides, padding, data_format).maximum(input)
+
+
+@op("MaxPoolGradV2", **_GIVEN_WINDOWS)
+def _max_pool_grad_v2(
+    orig_input: Value,
+    orig_output: Value,
+    grad: Value,
+    ksize: Value,
+    strides: Value,
+    *,
+    padding: str,
+    data_format: str = "NHWC",
+) -> Value:
+    return _given_pooling(orig_input, ksize, strides, padding, data_format).to_maxima(orig_input, grad)
+
+
+@op("MaxPoolGradGradV2", **_GIVEN_WINDOWS)
+def _max_pool_grad_grad_v2(
+    orig_input: Value,
+    orig_output: Value,
+    grad: Value,
+    ksize: Value,
+    strides: Value,
+    *,
+    padding: str,
+    data_format: str = "NHWC",
+) -> Value:
+    return _given_pooling(orig_input, ksize, strides, padding, data_format).from_maxima(orig_input, grad)
+
+
+@_max_pool_v2.gradient
+def _max_pool_v2_gradient(op: Operation, grad: Tensor) -> tuple[Tensor, None, None]:
+    x, *window = op.inputs
+    return _max_pool_grad_v2(x, op.outputs[0], grad, *window, **attributes_of(op)), None, None
+
+
+@_max_pool_grad_v2.gradient
+@_max_pool_grad_grad_v2.gradient
+def _max_pool_grad_v2_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | None, ...]:
+    x, y, _, *window = op.inputs
+    transpose = _max_pool_grad_grad_v2 if op.type == _max_pool_grad_v2.type else _max_pool_grad_v2
+    return arrays.zeros_like(x), arrays.zeros_like(y), transpose(x, y, grad, *window, **attributes_of(op)), None, None

@@ -150,7 +150,7 @@ class UniformUnitScaling(_Builtin):
         return random_uniform(shape, -limit, limit, self._dtype(dtype), self.seed)
 
 
-def _fans(shape: list[int]) -> dict[str, float]:
+def fans(shape: list[int]) -> dict[str, float]:
     """The last two axes count inputs and outputs, and any others the taps of a filter."""
     *taps, inputs, outputs = shape if len(shape) > 1 else (shape or [1]) * 2
     fan_in, fan_out = math.prod(taps) * inputs, math.prod(taps) * outputs
@@ -173,15 +173,15 @@ class VarianceScaling(_Builtin):
     ) -> None:
         if scale <= 0:
             raise ValueError("`scale` must be positive float.")
-        if mode not in _fans([]):
-            raise ValueError(f"Invalid `mode` argument: {mode!r}. It must be one of {', '.join(_fans([]))}.")
+        if mode not in fans([]):
+            raise ValueError(f"Invalid `mode` argument: {mode!r}. It must be one of {', '.join(fans([]))}.")
         if distribution.lower() not in ("normal", "uniform", "truncated_normal", "untruncated_normal"):
             raise ValueError(f"Invalid `distribution` argument: {distribution!r}.")
         self.scale, self.mode, self.distribution = scale, mode, distribution.lower()
         self.seed, self.dtype = seed, _floating(dtype)
 
     def __call__(self, shape: Any, dtype: Any = None, partition_info: Any = None) -> Tensor:
-        variance = self.scale / max(1.0, _fans(_whole_shape(shape, partition_info))[self.mode])
+        variance = self.scale / max(1.0, fans(_whole_shape(shape, partition_info))[self.mode])
         dtype = self._dtype(dtype)
         if self.distribution == "uniform":
             limit = math.sqrt(3 * variance)

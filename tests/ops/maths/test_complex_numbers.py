@@ -22,6 +22,7 @@ def session():
         (tf.cumprod, np.cumprod),
         (lambda z: tf.math.xlogy(z, z + 1j), lambda z: z * np.log(z + 1j)),
         (lambda z: tf.div_no_nan(z, z + 1j), lambda z: z / (z + 1j)),
+        (lambda z: tf.squared_difference(z, 1j), lambda z: abs(z - 1j) ** 2),
         (lambda z: tf.math.xdivy(z, z + 1j), lambda z: z / (z + 1j)),
         (lambda z: tf.math.multiply_no_nan(z, z + 1j), lambda z: z * (z + 1j)),
     ],

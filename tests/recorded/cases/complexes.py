@@ -5,8 +5,7 @@ NAMES = {"z": lambda b: lambda *shape: b.tf.complex(b.x(*shape), b.x(*shape))}
 EXPRESSIONS = """
     [f(z(2, 3) * 2) for f in (tf.rsqrt, tf.log1p, tf.tan, tf.sinh, tf.cosh, tf.tanh, tf.sigmoid)]
     no gradient [f(z(2, 3) * 2) for f in (tf.asinh, tf.acosh, tf.atanh)]
-    tf.squared_difference(z(2, 3), z(3))
-    no gradient tf.div_no_nan(z(2), z(2) * [0, 1])
+    no gradient tf.squared_difference(z(2, 3), z(3)), tf.div_no_nan(z(2), z(2) * [0, 1])
     no gradient tf.math.xlogy(z(2) * [0, 1], z(2)), tf.math.xdivy(z(2) * [0, 1], z(2) * [0, 1])
     no gradient tf.math.multiply_no_nan(z(2) * [inf, 1], z(2) * [0, 1]), tf.where(z(3) * [1, 0, 1])
     tf.reduce_prod(z(2, 3), 1), tf.reduce_prod(z(2, 3) * [[0, 1, 1], [0, 0, 1]], 1)

@@ -70,6 +70,25 @@ inplace_add = _changing_rows(tf.tensor_scatter_add, tf.add)
 inplace_sub = _changing_rows(tf.tensor_scatter_sub, tf.subtract)
 
 
+class Convolution:
+    """`nn.convolution` with all but its operands settled."""
+
+    def __init__(
+        self,
+        input_shape: Any,
+        filter_shape: Any,
+        padding: str,
+        strides: Any = None,
+        dilation_rate: Any = None,
+        name: str | None = None,
+        data_format: str | None = None,
+    ) -> None:
+        self._settings = padding, strides, dilation_rate, name, data_format
+
+    def __call__(self, inp: Any, filter: Any) -> Any:
+        return tf.nn.convolution(inp, filter, *self._settings)
+
+
 def get_positive_axis(axis: int, ndims: int | None) -> int:
     if not isinstance(axis, int):
         raise TypeError(f"axis must be an int; got {type(axis).__name__}")

@@ -70,3 +70,11 @@ class EventsWriter:
 def is_tensorflow_2() -> bool:
     """False: `enable_v2_behavior` sets single switches, and minigraph remains TensorFlow 1."""
     return False
+
+
+def enables_control_flow_v2(graph: Any) -> bool:
+    """False, as in a new process of TensorFlow 1.15: one kind of control flow serves for both."""
+    return False
+
+
+ENABLE_CONTROL_FLOW_V2 = False

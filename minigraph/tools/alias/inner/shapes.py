@@ -8,6 +8,7 @@ from minigraph.framework import Dimension, Tensor, TensorShape
 from minigraph.ops import arrays, maths
 from minigraph.ops.core.shape_rules import broadcast_static
 from minigraph.ops.core.static import constant_shape, constant_value
+from minigraph.ops.random.initializers import fans
 
 __all__ = ["as_dimension", "matrix", "scalar", "vector"]
 
@@ -35,6 +36,12 @@ def constant_value_as_shape(tensor: Tensor) -> TensorShape:
     if constant_value(tensor) != -1:
         raise ValueError(f"Received a scalar as shape, which must be known to be -1: {tensor}")
     return TensorShape(None)
+
+
+def compute_fans(shape: Any) -> tuple[float, float]:
+    """How many inputs and outputs a unit has in weights of this shape."""
+    found = fans([*map(int, shape)])
+    return found["fan_in"], found["fan_out"]
 
 
 def broadcast_shape(shape_x: Any, shape_y: Any) -> TensorShape:

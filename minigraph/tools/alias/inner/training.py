@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import minigraph as tf
 from minigraph.api.train import saveables
 from minigraph.api.train.meta_graphs import import_with_scope
+from minigraph.api.train.run_hooks import HookRunner
 from minigraph.formats import protos
 from minigraph.formats.graphs.message_files import read_message
 from minigraph.framework import Graph, Tensor
@@ -19,6 +21,24 @@ class BaseSaverBuilder:
     """Where programs find the classes that describe what a saver stores. A saver takes no builder."""
 
     SaveSpec, SaveableObject = saveables.SaveSpec, saveables.SaveableObject
+
+
+class HookedSession:
+    """Calls hooks around each step of `sess`. The caller calls their `begin`, `after_create_session` and `end`."""
+
+    def __init__(self, sess: Any, hooks: Sequence[Any]) -> None:
+        self._sess, self._runner = sess, HookRunner(hooks)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._sess, name)
+
+    def should_stop(self) -> bool:
+        return self._runner.stop_requested
+
+    def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
+        if self.should_stop():
+            raise RuntimeError("Run called even after should_stop requested.")
+        return self._runner.run(self._sess, fetches, feed_dict, options, run_metadata)
 
 
 def get_global_step_read(graph: Graph | None = None) -> Tensor | None:
