@@ -21,7 +21,6 @@ class Compiler:
     def __init__(self, pipeline: Pipeline, storage: Storage, workspaces: Workspaces) -> None:
         self.pipeline, self.storage, self.workspaces = pipeline, storage, workspaces
         self.emit = next((each for each in pipeline if isinstance(each, Emit)), None)
-        self.emits = self.emit is not None
         self.count = 0
 
     @functools.cached_property
@@ -47,7 +46,7 @@ class Compiler:
         yield lower.name, program
         needed = () if graph.placement.rank is None else (PropagateShardings, Partition, MapDevices)
         for each in self.pipeline:
-            if isinstance(each, ProgramPass) and (compiled or not self.emits or isinstance(each, needed)):
+            if isinstance(each, ProgramPass) and (compiled or self.emit is None or isinstance(each, needed)):
                 program = each(program)
                 # Native code trusts the program, so a mistake in somebody's pass must not get that far.
                 if not type(each).__module__.startswith("minigraph."):

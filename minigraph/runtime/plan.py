@@ -42,7 +42,7 @@ class _Family:
 class Plan:
     def __init__(self, compiler: Compiler, graph: StepGraph) -> None:
         self.graph = graph
-        self.is_compiled = compiler.emits and is_worth_compiling(graph)
+        self.is_compiled = compiler.emit is not None and is_worth_compiling(graph)
         self._compiler = compiler
         self._storage = compiler.storage
         self._states: dict[str, State] = {}

@@ -83,6 +83,21 @@ def test_threads_compile_and_link_at_once():
         assert list(threads.map(lambda number: call(returning(number), "f"), range(40))) == list(range(40))
 
 
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_a_long_module_is_compiled_in_pieces_that_call_each_other(threads):
+    module, previous = Module(), None
+    for _ in range(12):
+        f = Function(module, "i64", [])
+        total = f.call("i64", previous) if previous else f.load(module.data(b"\x07" + bytes(7)), "i64")
+        for _ in range(300):
+            total = f.add(total, 1)
+        f.ret(total)
+        previous = module.add("link", f)
+    module.export("f", f)
+    images = jit.compile_module(module, host_target(), threads)
+    assert (len(images), call(jit.link(images, ["f"]), "f")) == (threads, 7 + 12 * 300)
+
+
 def test_a_child_forked_while_another_thread_compiles_can_compile():
     script = """
         import ctypes, os, signal, threading

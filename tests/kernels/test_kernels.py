@@ -94,8 +94,7 @@ def test_whole_steps_compile_for_avx512_and_neon(target, machine, monkeypatch):
         more, runs = build(make, 0)
         fetches, feeds = fetches + more, feeds | runs[0]
     schedule, _ = Emit()(tf.ir.parse(tf.Session().explain(fetches, feeds).programs["plan-memory"]))
-    image = entry.compile_step(schedule).image
-    assert (image[:4], image[18]) == (b"\x7fELF", machine)
+    assert {(image[:4], image[18]) for image in entry.compile_step(schedule).images} == {(b"\x7fELF", machine)}
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64", "int8", "int64", "uint16"])

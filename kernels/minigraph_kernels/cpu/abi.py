@@ -11,7 +11,7 @@ NEW_ARRAY, NEW_SCALAR = "numpy_new_array", "numpy_new_scalar"
 
 
 class StepCode(NamedTuple):
-    image: bytes
+    images: list[bytes]
     may_fork: bool
     """If not, running it needs no thread pool."""
 

@@ -16,7 +16,7 @@ from minigraph_kernels.cpu.loops import emit_loop
 from minigraph_kernels.cpu.random_bits import emit_philox
 from minigraph_kernels.cpu.sorting import emit_argsort
 from minigraph_kernels.cpu.support import Support
-from minigraph_kernels.cpu.target import Target, host_target
+from minigraph_kernels.cpu.target import Target, host_target, nanoseconds
 from minigraph_kernels.descriptions import Argsort, Gemm, Kernel, Loop, Pack, Philox, Together
 from minigraph_kernels.schedule import (
     Action,
@@ -172,7 +172,7 @@ class ScheduleEmitter:
             case Repeat():
                 self._repeat(frame, action)
             case StartClock():
-                frame.set(FrameWord.CLOCK, f.call("i64", self.support.clock))
+                frame.set(FrameWord.CLOCK, nanoseconds(f))
             case StopClock():
                 self._stop_clock(frame, action)
 
@@ -188,7 +188,7 @@ class ScheduleEmitter:
 
     def _stop_clock(self, frame: Frame, action: StopClock) -> None:
         f, start = frame.f, frame.get(FrameWord.CLOCK, "i64")
-        elapsed = f.sub(f.call("i64", self.support.clock), start)
+        elapsed = f.sub(nanoseconds(f), start)
         row = f.offset(frame.address(action.table), "i64", action.row * (3 + len(action.amounts)))
         first = f.select(f.compare("eq", f.load(row, "i64"), 0), start, 0)
         for column, amount in enumerate([1, first, elapsed, *map(frame.size, action.amounts)]):

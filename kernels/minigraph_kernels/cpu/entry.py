@@ -7,7 +7,7 @@ compiled for, or it must not run without Python's guard. It reads the layout of 
 from __future__ import annotations
 
 from minigraph_kernels import sizes
-from minigraph_kernels.cpu import abi, jit
+from minigraph_kernels.cpu import abi, jit, pool
 from minigraph_kernels.cpu.abi import BindingWord, WorkspaceWord
 from minigraph_kernels.cpu.actions import ScheduleEmitter
 from minigraph_kernels.cpu.context import CYCLE
@@ -32,7 +32,7 @@ def compile_step(schedule: Schedule) -> abi.StepCode:
     module, target = Module(), host_target()
     entry = _Entry(module, target, schedule)
     entry.emit()
-    return abi.StepCode(jit.compile_object(module.text(), target), entry.emitter.may_fork)
+    return abi.StepCode(jit.compile_module(module, target, pool.available_cpus()), entry.emitter.may_fork)
 
 
 class _Entry:

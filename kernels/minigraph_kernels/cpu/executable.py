@@ -104,7 +104,7 @@ class Passed(NamedTuple):
 
 class Executable:
     def __init__(self, code: abi.StepCode) -> None:
-        self._library = jit.link([code.image], [abi.ENTRY], _numpy_functions())
+        self._library = jit.link(code.images, [abi.ENTRY], _numpy_functions())
         self._method = _MethodDef(b"step", self._library[abi.ENTRY], _METH_FASTCALL, None)
 
     def bind(

@@ -44,6 +44,11 @@ Index: TypeAlias = int | Reg
 """An `i64`. Arithmetic on indices folds Python integers, which is how static shapes reach the code."""
 
 _PAGE = 4096
+# Without the two widths, AVX-512 targets split 512-bit vectors in half. A frame of many pages must touch each in turn,
+# or it could step over the guard page into other memory.
+_ATTRIBUTES = (
+    'attributes #0 = { nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512" "probe-stack"="inline-asm" }'
+)
 NULL = Reg("ptr", 1, "null")
 _BYTES = {"i1": 1, "i8": 1, "i16": 2, "i32": 4, "i64": 8, "i128": 16, "half": 2, "float": 4, "double": 8, "ptr": 8}
 
@@ -92,6 +97,14 @@ class Function:
         body = "\n".join([*self._allocations, *self._lines])
         parameters = ", ".join(map(str, self.parameters))
         return f"define {linkage} {self.returns} @{name}({parameters}) #0 {{\nentry:\n{body}\n}}"
+
+    def declaration(self, name: str) -> str:
+        return f"declare {self.returns} @{name}({', '.join(each.type for each in self.parameters)})"
+
+    @property
+    def length(self) -> int:
+        """In instructions."""
+        return len(self._lines)
 
     def _fresh(self) -> int:
         self._count += 1
@@ -334,24 +347,34 @@ class Function:
         state.carried = [self.phi((old, before), (new, latch)) for old, new in zip(carried, state.carried)]
 
 
+class _Definition(NamedTuple):
+    name: str
+    function: Function
+    is_exported: bool
+
+
 class Module:
     def __init__(self) -> None:
         self._declarations: dict[str, None] = {}
-        self._definitions: list[str] = []
+        self._definitions: list[_Definition] = []
         self._names: dict[str | bytes, str] = {}
+
+    @property
+    def length(self) -> int:
+        return sum(each.function.length for each in self._definitions)
 
     def declare(self, line: str) -> None:
         self._declarations[line] = None
 
     def export(self, name: str, function: Function) -> None:
-        self._definitions.append(function.text(name, "dso_local"))
+        self._definitions.append(_Definition(name, function, True))
 
     def add(self, prefix: str, function: Function) -> str:
         """Returns the name of a private function with this body."""
         body = function.text("", "")
         if body not in self._names:
             self._names[body] = f"{prefix}{len(self._names)}"
-            self._definitions.append(function.text(self._names[body], "internal"))
+            self._definitions.append(_Definition(self._names[body], function, False))
         return self._names[body]
 
     def data(self, content: bytes) -> Reg:
@@ -363,8 +386,19 @@ class Module:
         return Reg("ptr", 1, f"@{self._names[content]}")
 
     def text(self) -> str:
-        # Without the two widths, AVX-512 targets split 512-bit vectors in half.
-        widths = '"min-legal-vector-width"="512" "prefer-vector-width"="512"'
-        # A frame of many pages must touch each in turn, or it could step over the guard page into other memory.
-        attributes = f'attributes #0 = {{ nounwind {widths} "probe-stack"="inline-asm" }}'
-        return "\n".join([*self._declarations, *self._definitions, attributes, ""])
+        linked = [
+            each.function.text(each.name, "dso_local" if each.is_exported else "internal") for each in self._definitions
+        ]
+        return "\n".join([*self._declarations, *linked, _ATTRIBUTES])
+
+    def pieces(self, count: int) -> list[str]:
+        """That many texts of about equal length, to be compiled apart and linked together. Each has its own data."""
+        if count == 1:
+            return [self.text()]
+        lines, lengths = [list(self._declarations) for _ in range(count)], [0] * count
+        for name, function, _ in sorted(self._definitions, key=lambda each: -each.function.length):
+            shortest = lengths.index(min(lengths))
+            lengths[shortest] += function.length
+            for number, own in enumerate(lines):
+                own.append(function.text(name, "dso_local") if number == shortest else function.declaration(name))
+        return ["\n".join([*own, _ATTRIBUTES]) for own in lines]

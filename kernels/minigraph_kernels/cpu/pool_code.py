@@ -12,12 +12,11 @@ before it waits, so it only ever waits for tasks that are running.
 from __future__ import annotations
 
 import signal
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from minigraph_kernels.cpu.llvm import NULL, Function, Index, Module, Reg, constant, i64
-from minigraph_kernels.cpu.target import Target, flush_denormals, pause
+from minigraph_kernels.cpu.target import Target, flush_denormals, nanoseconds, pause
 
 MAX_THREADS = 256
 _STACK_BYTES = 8 << 20
@@ -129,12 +128,6 @@ def _steal(f: Function, drain: str, me: Reg, lanes: Reg) -> None:
         f.call("void", drain, f.divmod(f.add(me, step.index), lanes)[1], me)
 
 
-def _now(f: Function) -> Index:
-    timespec = f.stack("i64", 2)
-    f.call_external("i32", "clock_gettime", constant("i32", time.CLOCK_MONOTONIC), timespec)
-    return f.add(f.mul(f.load(timespec, "i64"), 10**9), f.load(timespec, "i64", 1))
-
-
 def _spin(f: Function, target: Target, lane: Reg, found_work: str) -> None:
     with f.loop(0, _SPINS_PER_ROUND):
         _jump_if(f, _has(f, _read(f, lane, _TICKET), _UNCLAIMED), found_work)
@@ -186,10 +179,10 @@ def _worker(module: Module, target: Target, drain: str) -> Function:
     # With one task per lane there is rarely one to steal, and looking costs every lane a cache miss. So that waits
     # until no new fork has come for a while.
     _steal(f, drain, me, lanes)
-    deadline = f.add(_now(f), _SPIN_NANOSECONDS)
+    deadline = f.add(nanoseconds(f), _SPIN_NANOSECONDS)
     with _forever(f) as tired:
         _spin(f, target, lane, work)
-        _jump_if(f, f.compare("sgt", i64(_now(f)), deadline), tired)
+        _jump_if(f, f.compare("sgt", i64(nanoseconds(f)), deadline), tired)
     _sleep(f, lane)
     f.jump(work)
     return f

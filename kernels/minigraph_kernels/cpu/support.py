@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import time
 from collections.abc import Callable
 
 from minigraph_kernels.cpu.abi import WorkspaceWord
@@ -78,17 +77,8 @@ class Support:
         return self.module.add("reserve", f)
 
     @functools.cached_property
-    def clock(self) -> str:
-        """`i64 ()` reads the monotonic clock, in nanoseconds."""
-        f = Function(self.module, "i64", [])
-        now = f.stack("i64", 2)
-        f.call_external("i32", "clock_gettime", constant("i32", time.CLOCK_MONOTONIC), now)
-        f.ret(f.add(f.mul(f.load(now, "i64"), 10**9), f.load(now, "i64", 1)))
-        return self.module.add("clock", f)
-
-    @functools.cached_property
     def exchange(self) -> str:
-        return emit_exchange(self.module, self.clock)
+        return emit_exchange(self.module)
 
     def _in_python(self, name: str, parameters: list[str], raised: Callable[[Function], Reg]) -> str:
         f = Function(self.module, "i64", parameters)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import time
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from minigraph_kernels.cpu.llvm import Function, Reg, constant
+from minigraph_kernels.cpu.llvm import Function, Index, Reg, constant
 
 _X86_FLUSH_TO_ZERO_AND_DENORMALS_ARE_ZERO = 0x8040
 _ARM_FLUSH_TO_ZERO = 1 << 24
@@ -81,6 +82,13 @@ def pause(f: Function, target: Target) -> None:
     elif target.is_arm:
         # `yield` takes no time at all on most ARM cores.
         f.call("void", "llvm.aarch64.isb", constant("i32", 15))
+
+
+def nanoseconds(f: Function) -> Index:
+    """Reads the monotonic clock."""
+    timespec = f.stack("i64", 2)
+    f.call_external("i32", "clock_gettime", constant("i32", time.CLOCK_MONOTONIC), timespec)
+    return f.add(f.mul(f.load(timespec, "i64"), 10**9), f.load(timespec, "i64", 1))
 
 
 def flush_denormals(f: Function, target: Target) -> Reg:
