@@ -30,6 +30,23 @@ def product(random, feed):
     return [tf.tanh(y + feed(columns)) if random.random() < 0.5 else y]
 
 
+def narrow(random, feed):
+    few, many, depth = random.integers(2, 7), random.choice([1, 40, 75]), random.choice([130, 301])
+    equation = random.choice(["md,dn->mn", "md,nd->mn", "dm,dn->mn", "md,nd->nm", "bmd,bdn->bmn", "bdm,dn->bmn"])
+    extents = {"b": 3, "m": many, "d": depth, "n": few}
+    operands = [feed(*(extents[letter] for letter in term)) for term in equation.partition("->")[0].split(",")]
+    y = tf.nn.conv2d(feed(2, 9, 12, 20), filters := feed(3, 3, 20, few), [1, 1, 1, 1], "SAME")
+    return [tf.einsum(equation, *operands), y, *tf.gradients(y, filters, y)]
+
+
+def large_product(random, feed):
+    """Operands that are prefetched, and so few tiles that threads share out both axes."""
+    rows, depth, columns = random.permutation([random.choice([20, 61]), random.choice([500, 1100]), 640])
+    flips = random.random(2) < 0.5
+    left, right = (feed(*pair[:: -1 if flip else 1]) for pair, flip in zip([(rows, depth), (depth, columns)], flips))
+    return [tf.nn.relu(tf.matmul(left, right, *map(bool, flips)))]
+
+
 def convolution(random, feed):
     inputs, outputs, taps, stride = *random.choice([1, 3, 18, 32, 110], 2), random.choice([1, 3]), random.choice([1, 2])
     x, w = feed(random.choice([1, 5]), 9, 12, inputs), feed(taps, taps, inputs, outputs)
@@ -67,12 +84,12 @@ def build(make, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("make", [product, convolution, recurrence, loops])
+@pytest.mark.parametrize("make", [product, narrow, large_product, convolution, recurrence, loops])
 def test_kernels_agree_with_numpy_and_stay_in_bounds(make, seed, monkeypatch):
     monkeypatch.setattr(entry, "host_target", lambda: RUNNABLE[seed % len(RUNNABLE)])
     fetches, runs = build(make, seed)
     reference = tf.Session(passes=tf.passes.reference_pipeline())
-    config = tf.ConfigProto(intra_op_parallelism_threads=3)
+    config = tf.ConfigProto(intra_op_parallelism_threads=[3, 13][seed % 2])
     with tf.Session(passes=fenced_pipeline(monkeypatch, seed % 5 > 0), config=config) as session:
         for feeds in runs:
             for found, wanted in zip(session.run(fetches, feeds), reference.run(fetches, feeds)):

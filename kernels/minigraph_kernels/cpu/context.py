@@ -82,6 +82,13 @@ class Share(NamedTuple):
         start, stop = (f.divmod(f.mul(units, edge), self.among)[0] for edge in (self.number, f.add(self.number, 1)))
         return start, stop
 
+    def on_grid(self, f: Function, units: Index) -> tuple[Share, Share]:
+        """Shares of two ranges, the first of which has this many units. The second is cut only if those are too few."""
+        groups = f.min(self.among, units)
+        group = f.divmod(f.sub(f.mul(f.add(self.number, 1), groups), 1), self.among)[0]
+        first, last = Share(group, groups).of(f, self.among)
+        return Share(group, groups), Share(f.sub(self.number, first), f.sub(last, first))
+
 
 WHOLE = Share(0, 1)
 

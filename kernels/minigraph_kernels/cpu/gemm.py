@@ -16,6 +16,7 @@ from minigraph_kernels.cpu import scalars
 from minigraph_kernels.cpu.context import CYCLE, WHOLE, Context, Effort, Share, known_divisor
 from minigraph_kernels.cpu.gemm_packing import pack_panels, pack_tiles
 from minigraph_kernels.cpu.gemm_plan import plan_gemm
+from minigraph_kernels.cpu.gemm_prefetch import Prefetch
 from minigraph_kernels.cpu.gemm_tile import DepthAxis, Tile, merged_axes
 from minigraph_kernels.cpu.llvm import Index, Reg, constant, i64
 from minigraph_kernels.cpu.loop_plan import plan_loop
@@ -26,6 +27,8 @@ from minigraph_kernels.sizes import Shape, Size
 _GRAIN = 3_000_000 * CYCLE
 """Each task packs or streams a whole operand again, so tasks are few."""
 
+_ENOUGH_UNITS, _LEAST_CROSS_PIECES = 32, 2
+
 _EPILOGUE_BYTES = 8 * 1024
 """How much of the product is finished between runs of the epilogue, which then finds it in the first-level cache."""
 
@@ -33,6 +36,13 @@ _EPILOGUE_BYTES = 8 * 1024
 class _Range(NamedTuple):
     start: Index
     stop: Index
+
+
+class _Ahead(NamedTuple):
+    """Where the next piece to pack starts, and the first row whose tiles can ask for it."""
+
+    start: Reg
+    first_row: Index
 
 
 class _Block(NamedTuple):
@@ -44,6 +54,8 @@ class _Block(NamedTuple):
     accumulate: Reg | None
     is_last: Reg | None
     """None where it is the only block."""
+    next_right: _Ahead | None = None
+    next_left: _Ahead | None = None
 
 
 def emit_gemm(context: Context, gemm: Gemm, task: Share) -> Effort:
@@ -78,13 +90,22 @@ class _Emitter:
     def emit(self, task: Share) -> Effort:
         f, gemm, plan, size = self.f, self.gemm, self.plan, self.context.size
         self.context.return_if_empty((*gemm.batch, *gemm.rows, gemm.columns))
-        length, unit = (self.row_count, plan.tile_rows) if plan.splits_rows else (gemm.columns, plan.panel)
+        axes = [(self.row_count, plan.tile_rows), (gemm.columns, plan.panel)]
+        (length, unit), (breadth, cross_unit) = axes if plan.splits_rows else axes[::-1]
         outer = sizes.product(gemm.batch) * gemm.parts
-        pieces = sizes.ceildiv(length, unit)
+        pieces, cross_pieces = sizes.ceildiv(length, unit), sizes.ceildiv(breadth, cross_unit)
         work = plan.work + (plan_loop(gemm.epilogue, self.context.target).work if gemm.epilogue else 0)
-        effort = Effort(work, outer * pieces, _GRAIN)
+        # With more threads than pieces, the other axis is shared out too, though that packs an operand again.
+        is_short = sizes.estimate(outer * pieces) < _ENOUGH_UNITS
+        most_ways = max(sizes.estimate(cross_pieces) // _LEAST_CROSS_PIECES, 1) if is_short else 1
+        effort = Effort(work, outer * pieces * most_ways, _GRAIN)
+        task, across = task if effort.may_fork else WHOLE, _Range(0, size(breadth))
+        if most_ways > 1 and effort.may_fork:
+            task, cross_task = task.on_grid(f, size(outer * pieces))
+            low, high = (f.mul(edge, cross_unit) for edge in cross_task.of(f, size(cross_pieces)))
+            across = _Range(low, f.min(high, size(breadth)))
         each = size(pieces)
-        first, last = (task if effort.may_fork else WHOLE).of(f, size(effort.units))
+        first, last = task.of(f, size(outer * pieces))
         with f.loop(*((0, 1) if outer == 1 else (f.divmod(first, each)[0], f.ceildiv(last, each)))) as loop:
             done = f.mul(loop.index, each)
             start = f.mul(f.max(f.sub(first, done), 0), unit)
@@ -92,10 +113,7 @@ class _Emitter:
             if not effort.may_fork:
                 own = _Range(0, size(length))
             part, batch = (0, loop.index) if gemm.parts == 1 else f.divmod(loop.index, size(sizes.product(gemm.batch)))
-            if plan.splits_rows:
-                self._matrix(part, batch, own, _Range(0, size(gemm.columns)))
-            else:
-                self._matrix(part, batch, _Range(0, size(self.row_count)), own)
+            self._matrix(part, batch, *((own, across) if plan.splits_rows else (across, own)))
         return effort
 
     def _coordinates(self, flat: Index, shape: Shape) -> list[Index]:
@@ -124,6 +142,12 @@ class _Emitter:
             for block in self._depth_blocks(part, left, self._advance(right, [loop.index], [self.right_column])):
                 if self.packed_right:
                     self._pack_right(block, f.sub(block_columns.stop, block_columns.start))
+                if plan.prefetches_right:
+                    following = self._advance(right, [block_columns.stop], [self.right_column])
+                    if block.is_last:
+                        deeper = self._advance(block.right, [plan.depth_block], self.right_depth[plan.blocked_axis :])
+                        following = f.select(block.is_last, following, deeper)
+                    block = block._replace(next_right=_Ahead(following, rows.start))
                 for packed_block, block_rows in self._row_blocks(block, rows):
                     self._rows(packed_block, product, batch, block_rows, block_columns)
 
@@ -194,7 +218,11 @@ class _Emitter:
             # From here, a tile is found by the number of its first row.
             origin = f.offset(self.packed_left, self.scalar, f.mul(loop.index, -self.covered))
             stop = f.min(f.add(loop.index, height * self.plan.packed_tiles), rows.stop)
-            yield block._replace(left=origin), _Range(loop.index, stop)
+            ahead = _Ahead(f.offset(sources[0], self.scalar, height * self.plan.packed_tiles), loop.index)
+            yield (
+                block._replace(left=origin, next_left=ahead if self.plan.prefetches_left else None),
+                _Range(loop.index, stop),
+            )
 
     def _rows(self, block: _Block, product: Reg, batch: Index, rows: _Range, columns: _Range) -> None:
         f, plan, gemm = self.f, self.plan, self.gemm
@@ -252,9 +280,30 @@ class _Emitter:
                 outputs = [self._advance(product, [number], self.product_rows[-1:]) for number in numbers]
             else:
                 outputs = [self._advance(product, each, self.product_rows) for each in coordinates]
-            self._panels(block, left, left_strides, outputs, columns)
+            self._panels(block, left, left_strides, outputs, loop.index, columns)
 
-    def _panels(self, block: _Block, left: list[Reg], left_strides: Shape, outputs: list[Reg], columns: _Range) -> None:
+    def _prefetches(self, block: _Block, row: Index, column: Index) -> Iterator[Prefetch]:
+        """For the tile at a row and at a column within the block."""
+        f, plan, width = self.f, self.plan, self.gemm.element.bytes
+        if block.next_right:
+            runs, length, stride = self.covered, plan.panel, self.right_depth[-1]
+            if self.right_column != 1:
+                runs, length, stride = length, runs, self.right_column
+            start = self._advance(block.next_right.start, [column], [self.right_column])
+            tile = f.divmod(f.sub(row, block.next_right.first_row), plan.tile_rows)[0]
+            yield Prefetch(start, runs, length * width, self.context.size(stride * width), tile, plan.own_row_tiles)
+        if block.next_left:
+            panels, run_bytes = plan.column_block // plan.panel, plan.tile_rows * plan.packed_tiles * width
+            above = f.divmod(f.sub(row, block.next_left.first_row), plan.tile_rows)[0]
+            tile = f.add(f.mul(above, panels), f.divmod(column, plan.panel)[0])
+            stride_bytes = self.context.size(self.left_depth[-1] * width)
+            yield Prefetch(
+                block.next_left.start, self.covered, run_bytes, stride_bytes, tile, panels * plan.packed_tiles
+            )
+
+    def _panels(
+        self, block: _Block, left: list[Reg], left_strides: Shape, outputs: list[Reg], row: Index, columns: _Range
+    ) -> None:
         f, gemm, plan, size = self.f, self.gemm, self.plan, self.context.size
         right_strides, column_step = self.right_depth[plan.blocked_axis :], self.right_column
         if self.packed_right:
@@ -266,12 +315,13 @@ class _Emitter:
         def multiply(tile: Tile, column: Index) -> list[Reg]:
             within = f.sub(column, columns.start)
             right = self._advance(self.packed_right or block.right, [within], [column_step])
-            return tile.multiply(left, right, plan.packs_right or gemm.is_packed, depth)
+            ahead = list(self._prefetches(block, row, within))
+            return tile.multiply(left, right, plan.packs_right or gemm.is_packed, depth, ahead)
 
         def shifted(column: Index) -> list[Reg]:
-            return [f.offset(row, self.scalar, column) for row in outputs]
+            return [f.offset(each, self.scalar, column) for each in outputs]
 
-        full = Tile(f, self.scalar, plan.lanes, plan.panel)
+        full = Tile(f, self.scalar, plan.lanes, plan.panel, self.covered)
         if not isinstance(gemm.columns, int):
             with f.loop(*columns, plan.panel) as loop:
                 valid = f.min(f.sub(columns.stop, loop.index), plan.panel)

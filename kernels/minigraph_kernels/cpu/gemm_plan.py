@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from minigraph_kernels import sizes
 from minigraph_kernels.cpu.context import CYCLE
 from minigraph_kernels.cpu.target import Target
-from minigraph_kernels.descriptions import Gemm
+from minigraph_kernels.descriptions import Affine, Gemm
 from minigraph_kernels.sizes import Size
 
 _PACKED_BYTES = 256 * 1024
@@ -21,6 +21,8 @@ _RESIDENT_BYTES = 16 * 1024
 _STREAMS = 8
 """About how many rows of a matrix the prefetcher follows at once."""
 _PACKED_TILES = 8
+_CACHED_BYTES = 1 << 20
+"""An operand that is no larger is probably in a cache, and needs no prefetching."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,10 @@ class GemmPlan:
     splits_rows: bool
     """Whether threads share out the rows, or the columns."""
     work: Size
+    prefetches_left: bool
+    prefetches_right: bool
+    own_row_tiles: int
+    """About how many tiles of rows one thread has."""
 
 
 def _tile_cycles(rows: int, vectors: int) -> float:
@@ -117,6 +123,21 @@ def plan_gemm(gemm: Gemm, target: Target) -> GemmPlan:
     work = gemm.product_size * (sizes.product(gemm.depth) + 4) * max(int(CYCLE * step_cycles / (rows * columns)), 1)
     splits_rows = panels == 1 or 2 * rows > columns + (columns if packs_right else 0)
     packed_tiles = min(_PACKED_TILES, row_tiles) if packs_left else 0
+    right_depth = gemm.right.at.strides[len(gemm.batch) : -1]
+    is_one_walk = Affine(0, right_depth).reshaped(gemm.depth, [sizes.product(gemm.depth)]) is not None
+    is_adjacent = 1 in (right_step, column_stride)
     return GemmPlan(
-        lanes, tile_rows, panel, axis, depth_block, block_panels * panel, packs_right, packed_tiles, splits_rows, work
+        lanes,
+        tile_rows,
+        panel,
+        axis,
+        depth_block,
+        block_panels * panel,
+        packs_right,
+        packed_tiles,
+        splits_rows,
+        work,
+        prefetches_left=packs_left and len(gemm.depth) == 1 and rows * depth * width > _CACHED_BYTES,
+        prefetches_right=packs_right and is_one_walk and is_adjacent and depth * columns * width > _CACHED_BYTES,
+        own_row_tiles=-(-row_tiles // (1 + splits_rows)),
     )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from minigraph_kernels.cpu.gemm_prefetch import Prefetch
 from minigraph_kernels.cpu.llvm import Function, Index, Reg, constant
 from minigraph_kernels.cpu.loop_body import padded
 
@@ -41,6 +42,8 @@ class Tile:
     scalar: str
     lanes: int
     columns: int
+    depth: int
+    """How many steps a whole block has."""
 
     def _widths(self) -> list[int]:
         return [min(self.lanes, self.columns - start) for start in range(0, self.columns, self.lanes)]
@@ -53,9 +56,13 @@ class Tile:
         )
         return self.f.resize(loaded, padded(width))
 
-    def multiply(self, rows: Sequence[Reg], right: Reg, is_padded: bool, depth: Sequence[DepthAxis]) -> list[Reg]:
+    def multiply(
+        self, rows: Sequence[Reg], right: Reg, is_padded: bool, depth: Sequence[DepthAxis], ahead: Sequence[Prefetch]
+    ) -> list[Reg]:
         """The sums, row by row. `is_padded` says that whole vectors of `right` may be read."""
-        f, vectors = self.f, range(len(self._widths()))
+        f, vectors, last = self.f, range(len(self._widths())), depth[-1]
+        is_short = isinstance(last.length, int) and last.length <= _LONGEST_UNROLLED
+        last_unroll = last.length if is_short and isinstance(last.length, int) else min(last.divisor, _UNROLL)
 
         def step(sums: list[Reg], left_offset: Index, right_offset: Index) -> list[Reg]:
             factors = [self._load(right, right_offset, vector, is_padded) for vector in vectors]
@@ -70,14 +77,15 @@ class Tile:
                         updated.append(f.binary("add", f.binary("mul", left, factor), total))
             return updated
 
-        def sweep(level: int, sums: list[Reg], left_offset: Index, right_offset: Index) -> list[Reg]:
+        def sweep(level: int, sums: list[Reg], left_offset: Index, right_offset: Index, steps: Index) -> list[Reg]:
             if level == len(depth):
                 return step(sums, left_offset, right_offset)
-            axis, unroll = depth[level], 1
-            if level == len(depth) - 1:
-                is_short = isinstance(axis.length, int) and axis.length <= _LONGEST_UNROLLED
-                unroll = axis.length if is_short and isinstance(axis.length, int) else min(axis.divisor, _UNROLL)
+            axis, is_last = depth[level], level == len(depth) - 1
+            unroll = last_unroll if is_last else 1
             with f.loop(0, axis.length, unroll, sums) as loop:
+                steps = f.add(f.mul(steps, axis.length), loop.index) if ahead else 0
+                for each in ahead if is_last else ():
+                    each.emit(f, f.divmod(steps, unroll)[0], -(-self.depth // unroll))
                 left_base = f.add(left_offset, f.mul(loop.index, axis.left_stride))
                 right_base = f.add(right_offset, f.mul(loop.index, axis.right_stride))
                 for k in range(unroll):
@@ -85,10 +93,10 @@ class Tile:
                         f.add(left_base, f.mul(axis.left_stride, k)),
                         f.add(right_base, f.mul(axis.right_stride, k)),
                     )
-                    loop.carried = sweep(level + 1, loop.carried, *offsets)
+                    loop.carried = sweep(level + 1, loop.carried, *offsets, steps)
             return loop.carried
 
-        return sweep(0, [constant(self.scalar, 0, padded(width)) for _ in rows for width in self._widths()], 0, 0)
+        return sweep(0, [constant(self.scalar, 0, padded(width)) for _ in rows for width in self._widths()], 0, 0, 0)
 
     def store(self, sums: list[Reg], rows: Sequence[Reg], accumulate: Reg | None) -> None:
         """A row may be listed twice, so every load comes before the first store."""

@@ -23,6 +23,13 @@ class Factor(NamedTuple):
     def stride(self, letter: str) -> Size:
         return self.at.strides[self.letters.index(letter)] if letter in self.letters else 0
 
+    def extent(self, letter: str) -> Size:
+        return self.shape[self.letters.index(letter)]
+
+    @property
+    def long_letters(self) -> list[str]:
+        return [letter for letter, size in zip(self.letters, self.shape) if size != 1]
+
 
 class _Axis(NamedTuple):
     size: Size

@@ -12,6 +12,7 @@ from minigraph.ir.prim import replaced
 from minigraph.passes.fuse import expressions as e
 from minigraph.passes.fuse.contraction import Factor, as_gemm, as_reduction
 from minigraph.passes.fuse.expressions import Expression, NotAffineError, Reindexer
+from minigraph.passes.fuse.narrow import Narrow
 from minigraph.passes.fuse.tasks import FusedBlock, Nest, Task, Write
 from minigraph_kernels.descriptions import Affine, Argsort, Gemm, Philox
 
@@ -136,7 +137,7 @@ class Inliner:
             case p.Reduce(function, axes):
                 self._reduce(node.result, function, expressions[operands[0]], operands[0].shape, axes)
             case p.Contract():
-                self._contract(primitive, node)
+                return self._contract(primitive, node)
             case p.Concat(axis):
                 self._concat(node, axis)
             case p.Pad(low, high):
@@ -210,17 +211,36 @@ class Inliner:
         at = Affine(0, tuple(0 if axis in axes else next(kept) for axis in range(len(shape))))
         self._loop(Nest(shape, (Write(result, x, at, function if axes else None),), tuple(axes)))
 
-    def _contract(self, contract: p.Contract, node: Node) -> None:
+    def _contract(self, contract: p.Contract, node: Node) -> Expression | None:
         left, right = (Factor(*self._strided(x), term, x.shape) for x, term in zip(node.operands, contract.terms))
-        found = as_gemm(left, right, contract.terms[2])
+        result, letters = node.result, contract.terms[2]
+        narrow = Narrow.of((left, right), letters)
+        if narrow is None:
+            self._product(result, left, right, letters)
+        elif narrow.is_summed_along:
+            buffer, at, _, shape = narrow.narrow_in_order
+            nest = narrow.dot_products(self._filled(result.type.with_shape(shape), e.load(buffer, at)), result.type)
+            self._loop(nest)
+            for index, (total, *_) in enumerate(nest.writes):
+                start = replaced((0,) * result.rank, letters.index(narrow.letter), index)
+                self._place(result, e.whole(total, total.shape), total.shape, start)
+        else:
+            order = narrow.turned_result
+            turned = Value(result.type.with_shape([result.shape[letters.index(each)] for each in order]))
+            self._product(turned, left, right, order)
+            return Reindexer.permuting([order.index(each) for each in letters])(e.whole(turned, turned.shape))
+        return None
+
+    def _product(self, result: Value, left: Factor, right: Factor, letters: str) -> None:
+        found = as_gemm(left, right, letters)
         if found is None:
-            self._reduce(node.result, "add", *as_reduction(left, right, contract.terms[2]))
+            self._reduce(result, "add", *as_reduction(left, right, letters))
         else:
             gemm, buffers = found
             self.tasks.append(
-                Task(self.origin, kernel=gemm, operands=buffers, results=node.results, reads=dict.fromkeys(buffers))
+                Task(self.origin, kernel=gemm, operands=buffers, results=[result], reads=dict.fromkeys(buffers))
             )
-            self.products[node.result] = self.tasks[-1]
+            self.products[result] = self.tasks[-1]
 
     def _accumulate(self, node: Node) -> bool:
         """Lets a product add itself to a variable, as a loop's weight gradients do, if that is all that `node` does."""
