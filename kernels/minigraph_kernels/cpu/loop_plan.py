@@ -16,9 +16,10 @@ from minigraph_kernels.sizes import Size
 _WEIGHTS = {
     **dict.fromkeys(["div", "sqrt"], 8),
     **dict.fromkeys(["exp", "expm1", "log", "log1p", "logistic", "tanh"], 22),
-    **dict.fromkeys(["erf", "sin", "cos"], 40),
-    **dict.fromkeys(["pow", "rem", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh"], 200),
-    **dict.fromkeys(["asinh", "acosh", "atanh", "erfc", "lgamma"], 400),
+    **dict.fromkeys(["rem", "asin", "acos", "atan", "sinh", "cosh"], 30),
+    **dict.fromkeys(["erf", "erfc", "sin", "cos", "tan", "atan2", "atanh"], 40),
+    **dict.fromkeys(["asinh", "acosh", "lgamma"], 70),
+    "pow": 100,
 }
 _ACCESS_WEIGHT = 2
 _INSTRUCTIONS_PER_CYCLE = 2

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -47,6 +47,9 @@ class Value:
 
     def __truediv__(self, other: Value | float) -> Value:
         return self._binary("div", other)
+
+    def __rtruediv__(self, other: float) -> Value:
+        return self.constant(other) / self
 
     def __and__(self, other: Value | int) -> Value:
         return self._binary("and", other)
@@ -122,6 +125,10 @@ class Value:
             result = result.mul_add(self, coefficient)
         return result
 
+    def odd_polynomial(self, square: Value, coefficients: Sequence[float]) -> Value:
+        """`x + x^3 * p(x^2)`, where `square` is `x^2`."""
+        return (self * square).mul_add(square.polynomial(coefficients), self)
+
     def reduce_or(self) -> Value:
         """The scalar that has each bit that any lane has."""
         if self.reg.lanes == 1:
@@ -143,3 +150,17 @@ def call_libm(name: str, *operands: Value) -> Value:
         result = f.call_external(scalar, symbol, *(f.load(slot, scalar, lane.index) for slot in slots))
         f.store(result, slots[0], lane.index)
     return first.wrap(f.load(slots[0], scalar, lanes=lanes))
+
+
+def patch(usual: Value, is_unusual: Value, unusual: Callable[[], Value]) -> Value:
+    """Replaces some lanes, by code that runs only if there are any. No lane's result depends on its neighbours."""
+    f = usual.f
+    any_is_unusual, usual_block = is_unusual.reduce_or(), f.block
+    with f.when(any_is_unusual.reg):
+        patched = is_unusual.choose(unusual(), usual)
+        patched_block = f.block
+    return usual.wrap(f.phi((usual.reg, usual_block), (patched.reg, patched_block)))
+
+
+def patch_with_libm(usual: Value, is_unusual: Value, name: str, *operands: Value) -> Value:
+    return patch(usual, is_unusual, lambda: call_libm(name, *operands))

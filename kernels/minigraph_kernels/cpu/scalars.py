@@ -15,7 +15,7 @@ import numpy as np
 
 from minigraph_kernels.cpu import maths, narrow_floats
 from minigraph_kernels.cpu.llvm import Function, Reg, constant
-from minigraph_kernels.cpu.maths_values import Value, call_libm
+from minigraph_kernels.cpu.maths_values import Value
 from minigraph_kernels.cpu.target import Target
 from minigraph_kernels.elements import Element
 
@@ -27,10 +27,6 @@ _PREDICATES = {
     "le": ("ole", "sle", "ule"),
 }
 _FLOAT_INTRINSICS = {"abs": "fabs", "floor": "floor", "ceil": "ceil", "round": "rint", "sqrt": "sqrt"}
-_LIBM = {
-    name: name
-    for name in ("tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "asinh", "acosh", "atanh", "erfc", "lgamma")
-} | {"rem": "fmod"}
 _NEVER_ROUNDED = frozenset({"neg", "abs", "floor", "ceil", "round", "max", "min"})
 _FLOAT_CONSTANT = re.compile(r"(?:splat \(\w+ )?0x([0-9A-F]{16})\)?")
 
@@ -137,8 +133,6 @@ def _apply_to_floats(function: str, operands: Sequence[Value]) -> Value:
             return _float_extreme(function, x, y)
         case _, [x] if function in _FLOAT_INTRINSICS:
             return x.intrinsic(_FLOAT_INTRINSICS[function])
-    if function in _LIBM:
-        return call_libm(_LIBM[function], *operands)
     return maths.VECTORISED[function](*operands)
 
 
