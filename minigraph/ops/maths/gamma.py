@@ -31,10 +31,14 @@ def digamma_of(x: Value) -> Value:
     is_reflected = x <= 0
     positive = prim.select(is_reflected, 1 - x, x)
     far = positive + _SHIFT
+    inverse_square = 1 / (far * far)
     series = prim.zeros((), x.element)
     for k in range(len(_BERNOULLI), 0, -1):
-        series = (series + _BERNOULLI[k - 1] / (2 * k)) / (far * far)
-    result = prim.log(far) - 0.5 / far - series - prim.reduce("add", 1 / _first_terms(positive), [x.rank])
+        series = (series + _BERNOULLI[k - 1] / (2 * k)) * inverse_square
+    # Written out, the first terms fuse with the rest into one loop. The smallest come first.
+    for k in reversed(range(_SHIFT)):
+        series = series + 1 / (positive + k)
+    result = prim.log(far) - 0.5 / far - series
     reflected = result - math.pi / prim.tan(math.pi * (x - prim.round(x)))
     return prim.select(is_reflected, prim.select(_is_whole(x), math.inf, reflected), result)
 
