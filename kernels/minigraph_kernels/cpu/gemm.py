@@ -321,7 +321,7 @@ class _Emitter:
         def shifted(column: Index) -> list[Reg]:
             return [f.offset(each, self.scalar, column) for each in outputs]
 
-        full = Tile(f, self.scalar, plan.lanes, plan.panel, self.covered)
+        full = Tile(f, self.scalar, plan.lanes, plan.panel, self.covered, self.context.target.has_fast_masks)
         if not isinstance(gemm.columns, int):
             with f.loop(*columns, plan.panel) as loop:
                 valid = f.min(f.sub(columns.stop, loop.index), plan.panel)

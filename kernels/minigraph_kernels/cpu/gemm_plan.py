@@ -20,7 +20,7 @@ _RESIDENT_BYTES = 16 * 1024
 """This much of the right operand stays in the first-level cache while the left one streams past."""
 _STREAMS = 8
 """About how many rows of a matrix the prefetcher follows at once."""
-_PACKED_TILES = 8
+_PACKED_TILES, _FEW_PANELS = 4, 4
 _CACHED_BYTES = 1 << 20
 """An operand that is no larger is probably in a cache, and needs no prefetching."""
 
@@ -118,7 +118,8 @@ def plan_gemm(gemm: Gemm, target: Target) -> GemmPlan:
     packs_right = must_pack or (row_tiles > 2 and not stays_cached and not gemm.is_packed)
     last_rows = gemm.rows[-1]
     has_whole_tiles = isinstance(last_rows, int) and (len(gemm.rows) == 1 or last_rows % tile_rows == 0)
-    packs_left = is_scattered and not is_narrow and has_whole_tiles and left_bytes * covered > 4 * _RESIDENT_BYTES
+    packs_left = is_scattered and not is_narrow and block_panels > _FEW_PANELS and has_whole_tiles
+    packs_left &= left_bytes * covered > 4 * _RESIDENT_BYTES
 
     work = gemm.product_size * (sizes.product(gemm.depth) + 4) * max(int(CYCLE * step_cycles / (rows * columns)), 1)
     splits_rows = panels == 1 or 2 * rows > columns + (columns if packs_right else 0)

@@ -44,17 +44,22 @@ class Tile:
     columns: int
     depth: int
     """How many steps a whole block has."""
+    has_fast_masks: bool
 
     def _widths(self) -> list[int]:
         return [min(self.lanes, self.columns - start) for start in range(0, self.columns, self.lanes)]
 
+    @property
+    def _register(self) -> int:
+        """A short last vector is as wide as the others, or the left operand would be spread a second time for it."""
+        return min(self.lanes, padded(self.columns))
+
     def _load(self, pointer: Reg, offset: Index, vector: int, is_padded: bool = False) -> Reg:
-        """A short last vector is loaded as such: masked loads are several times slower on some processors."""
-        width = self._widths()[vector]
-        loaded = self.f.load(
-            pointer, self.scalar, self.f.add(offset, vector * self.lanes), padded(width) if is_padded else width
-        )
-        return self.f.resize(loaded, padded(width))
+        f, width, index = self.f, self._widths()[vector], self.f.add(offset, vector * self.lanes)
+        count = padded(width) if is_padded else width
+        if self.has_fast_masks and count != padded(count):
+            return f.load_masked(pointer, self.scalar, index, count, self._register)
+        return f.zero_extend(f.load(pointer, self.scalar, index, count), self._register)
 
     def multiply(
         self, rows: Sequence[Reg], right: Reg, is_padded: bool, depth: Sequence[DepthAxis], ahead: Sequence[Prefetch]
@@ -68,13 +73,13 @@ class Tile:
             factors = [self._load(right, right_offset, vector, is_padded) for vector in vectors]
             updated = []
             for row, pointer in enumerate(rows):
-                spread = f.splat(f.load(pointer, self.scalar, left_offset), factors[0].lanes)
+                spread = f.splat(f.load(pointer, self.scalar, left_offset), self._register)
                 for vector, factor in enumerate(factors):
-                    left, total = f.resize(spread, factor.lanes), sums[row * len(factors) + vector]
+                    total = sums[row * len(factors) + vector]
                     if factor.is_float:
-                        updated.append(f.intrinsic("fmuladd", left, factor, total))
+                        updated.append(f.intrinsic("fmuladd", spread, factor, total))
                     else:
-                        updated.append(f.binary("add", f.binary("mul", left, factor), total))
+                        updated.append(f.binary("add", f.binary("mul", spread, factor), total))
             return updated
 
         def sweep(level: int, sums: list[Reg], left_offset: Index, right_offset: Index, steps: Index) -> list[Reg]:
@@ -96,7 +101,7 @@ class Tile:
                     loop.carried = sweep(level + 1, loop.carried, *offsets, steps)
             return loop.carried
 
-        return sweep(0, [constant(self.scalar, 0, padded(width)) for _ in rows for width in self._widths()], 0, 0, 0)
+        return sweep(0, [constant(self.scalar, 0, self._register)] * (len(rows) * len(vectors)), 0, 0, 0)
 
     def store(self, sums: list[Reg], rows: Sequence[Reg], accumulate: Reg | None) -> None:
         """A row may be listed twice, so every load comes before the first store."""

@@ -194,6 +194,14 @@ class Function:
         wide = self.shuffle(value, [min(lane, value.lanes) for lane in range(lanes)])
         return wide if lanes < value.lanes else self.emit(wide.scalar, lanes, f"freeze {wide}")
 
+    def zero_extend(self, value: Reg, lanes: int) -> Reg:
+        """Adds lanes that hold zero, as a short load does at no cost."""
+        if value.lanes == lanes:
+            return value
+        if value.lanes == 1:
+            return self.emit(value.scalar, lanes, f"insertelement {constant(value.scalar, 0, lanes)}, {value}, i32 0")
+        return self.shuffle(value, [min(lane, value.lanes) for lane in range(lanes)], like(value, 0))
+
     def lane_numbers(self, scalar: str, lanes: int) -> Reg:
         if lanes == 1:
             return constant(scalar, 0)
@@ -207,6 +215,13 @@ class Function:
     def load(self, pointer: Reg, scalar: str, index: Index = 0, lanes: int = 1) -> Reg:
         address = self.offset(pointer, scalar, index)
         return self.emit(scalar, lanes, f"load {type_text(scalar, lanes)}, {address}, align {min(_BYTES[scalar], 8)}")
+
+    def load_masked(self, pointer: Reg, scalar: str, index: Index, count: int, lanes: int) -> Reg:
+        """Reads the first `count` lanes. The others are zero."""
+        blank, address = constant(scalar, 0, lanes), self.offset(pointer, scalar, index)
+        mask = Reg("i1", lanes, "<" + ", ".join(f"i1 {int(lane < count)}" for lane in range(lanes)) + ">")
+        operands = f"ptr align {_BYTES[scalar]} {address.text}, {mask}, {blank}"
+        return self.emit(scalar, lanes, f"call {blank.type} @llvm.masked.load.{blank.suffix}.p0({operands})")
 
     def store(self, value: Index, pointer: Reg, index: Index = 0) -> None:
         stored = i64(value)

@@ -49,6 +49,11 @@ class Target:
         return self.is_arm or self.has("fma")
 
     @property
+    def has_fast_masks(self) -> bool:
+        """Elsewhere a masked load is several times slower than a plain one, or is a branch for each lane."""
+        return self.has("avx512vl")
+
+    @property
     def has_half_conversions(self) -> bool:
         """Whether instructions convert between float16 and float32."""
         return self.is_arm or self.has("f16c")
