@@ -95,7 +95,7 @@ WHOLE = Share(0, 1)
 CYCLE = 1000
 """Work is counted in thousandths of a cycle, so that the estimate for a symbolic shape stays a plain polynomial."""
 
-FORK_WORK = 9000 * CYCLE
+FORK_WORK = 4000 * CYCLE
 """Below about this much work, handing half of it to another core costs more than it saves."""
 
 

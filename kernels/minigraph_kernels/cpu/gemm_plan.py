@@ -123,6 +123,8 @@ def plan_gemm(gemm: Gemm, target: Target) -> GemmPlan:
 
     work = gemm.product_size * (sizes.product(gemm.depth) + 4) * max(int(CYCLE * step_cycles / (rows * columns)), 1)
     splits_rows = panels == 1 or 2 * rows > columns + (columns if packs_right else 0)
+    # In a loop, each thread keeps its own rows from one kernel to the next, if it can keep all the weights too.
+    splits_rows |= gemm.is_packed and row_tiles >= 4 and 2 * depth * columns * width <= _CACHED_BYTES
     packed_tiles = min(_PACKED_TILES, row_tiles) if packs_left else 0
     right_depth = gemm.right.at.strides[len(gemm.batch) : -1]
     is_one_walk = Affine(0, right_depth).reshaped(gemm.depth, [sizes.product(gemm.depth)]) is not None
