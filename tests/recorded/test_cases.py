@@ -1,6 +1,7 @@
 """Each case in cases/ gives the names, shapes, values, gradients and errors recorded from TensorFlow 1.15.
 
-Cases run on the evaluator. Those whose names start with a word of their table's `COMPILED` run compiled too.
+Cases run on the evaluator. Those whose names start with a word of their table's `COMPILED` run compiled too,
+and those that start with one of its `SLOW` have that marker.
 A table's `TOLERANCES` apply to the numbers under each case or key whose name contains the given text.
 """
 
@@ -15,10 +16,11 @@ from recorded import observing
 
 TOLERANCE = 5e-5
 CASES = [
-    pytest.param(table, name, recorded[name], id=f"{path.stem}: {name}")
+    pytest.param(table, name, recorded[name], id=f"{path.stem}: {name}", marks=[pytest.mark.slow] * is_slow)
     for path in observing.TABLES
     for table, recorded in [(observing.read_table(path), json.loads(path.with_suffix(".json").read_text()))]
     for name in table["CASES"]
+    for is_slow in [name.startswith(table.get("SLOW", ()))]
 ]
 
 

@@ -10,7 +10,7 @@ from types import ModuleType
 def add_inner_paths(package_name: str, folder: str, *files: str, **others: ModuleType) -> None:
     """Makes `PACKAGE.python.FOLDER` and each `PACKAGE.python.FOLDER.FILE` offer the package's names.
 
-    `others` are files with names of their own.
+    `others` are files with names of their own, or folders of such files.
     """
     package = sys.modules[package_name]
 
@@ -23,6 +23,9 @@ def add_inner_paths(package_name: str, folder: str, *files: str, **others: Modul
             setattr(parent, name, module)
         return module
 
-    inner = add(add(package, "python"), folder)
+    inner = add(sys.modules.get(f"{package_name}.python") or add(package, "python"), folder)
     for name, source in {**dict.fromkeys(files, package), **others}.items():
-        add(inner, name, source)
+        added = add(inner, name, source)
+        for key in source.__all__ if source is not package and hasattr(source, "__path__") else ():
+            if isinstance(file := getattr(source, key), ModuleType):
+                sys.modules[f"{added.__name__}.{key}"] = file

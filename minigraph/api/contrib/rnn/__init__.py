@@ -8,6 +8,7 @@ from minigraph.api.contrib.rnn.blocks import (
     GRUBlockCellV2,
     LSTMBlockCell,
     LSTMBlockFusedCell,
+    LSTMBlockWrapper,
     TimeReversedFusedRNN,
 )
 from minigraph.api.contrib.rnn.cells import (
@@ -22,6 +23,7 @@ from minigraph.api.contrib.rnn.cells import (
     SRUCell,
     UGRNNCell,
 )
+from minigraph.api.contrib.rnn.grids import BidirectionalGridLSTMCell, GridLSTMCell, TimeFreqLSTMCell
 from minigraph.api.contrib.rnn.stacks import stack_bidirectional_dynamic_rnn, stack_bidirectional_rnn
 from minigraph.api.contrib.rnn.variants import (
     GLSTMCell,
@@ -61,6 +63,7 @@ __all__ = [
     "AttentionCellWrapper",
     "BasicLSTMCell",
     "BasicRNNCell",
+    "BidirectionalGridLSTMCell",
     "CompiledWrapper",
     "Conv1DLSTMCell",
     "Conv2DLSTMCell",
@@ -76,6 +79,7 @@ __all__ = [
     "GRUBlockCell",
     "GRUBlockCellV2",
     "GRUCell",
+    "GridLSTMCell",
     "HighwayWrapper",
     "IndRNNCell",
     "IndyGRUCell",
@@ -84,6 +88,7 @@ __all__ = [
     "IntersectionRNNCell",
     "LSTMBlockCell",
     "LSTMBlockFusedCell",
+    "LSTMBlockWrapper",
     "LSTMCell",
     "LSTMStateTuple",
     "LayerNormBasicLSTMCell",
@@ -95,6 +100,7 @@ __all__ = [
     "RNNCell",
     "ResidualWrapper",
     "SRUCell",
+    "TimeFreqLSTMCell",
     "TimeReversedFusedRNN",
     "UGRNNCell",
     "best_effort_input_batch_size",

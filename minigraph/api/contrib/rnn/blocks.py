@@ -10,7 +10,7 @@ from minigraph.api.nn.recurrent import as_lengths, dynamic_rnn, first_state, loo
 from minigraph.api.nn.rnn_cell import GRUCell, LSTMCell, LSTMStateTuple
 from minigraph.api.nn.rnn_cell.base import size_along
 from minigraph.api.nn.unrolled import reversed_steps, static_rnn
-from minigraph.ops import arrays
+from minigraph.ops import arrays, maths
 from minigraph.ops.basic import stop_gradient
 
 
@@ -58,7 +58,7 @@ class GRUBlockCell(GRUBlockCellV2):
     _CANDIDATE_NAMES = ("w_c", "b_c")
 
 
-class _Step:
+class Step:
     """One step of a cell whose scope is open already."""
 
     def __init__(self, call: Any, output_size: int) -> None:
@@ -68,7 +68,45 @@ class _Step:
         return self._call(inputs, state)
 
 
-class LSTMBlockFusedCell(LSTMBlockCell):
+class LSTMBlockWrapper(Layer):
+    """The base of LSTMs that run along a whole sequence, whose first axis is time.
+
+    A subclass gives `num_units` and `_call_cell`. This class deals with lists, first states and lengths.
+    """
+
+    @property
+    def num_units(self) -> int:
+        raise NotImplementedError(f"{type(self).__name__} does not define num_units.")
+
+    def _call_cell(
+        self, inputs: Any, initial_cell_state: Any, initial_output: Any, dtype: Any, sequence_length: Any
+    ) -> tuple[Any, Any]:
+        """The memories and the outputs of all the steps."""
+        raise NotImplementedError(f"{type(self).__name__} does not define _call_cell.")
+
+    def call(self, inputs: Any, initial_state: Any = None, dtype: Any = None, sequence_length: Any = None) -> Any:
+        is_list = isinstance(inputs, list)
+        inputs = arrays.stack(inputs) if is_list else inputs
+        inputs.shape.assert_has_rank(3)
+        steps, batch_size = size_along(inputs, 0), size_along(inputs, 1)
+        if initial_state is None:
+            if dtype is None:
+                raise ValueError("Either initial_state or dtype needs to be specified")
+            initial_state = [arrays.zeros([batch_size, self.num_units], dtype)] * 2
+        memory, output = initial_state
+        lengths = None if sequence_length is None else as_lengths(sequence_length)
+        memories, outputs = self._call_cell(inputs, memory, output, dtype or memory.dtype, lengths)
+        if lengths is None:
+            state = LSTMStateTuple(memories[-1], outputs[-1])
+        else:
+            outputs *= arrays.transpose(arrays.sequence_mask(lengths, steps, outputs.dtype))[..., None]
+            ends = arrays.stack([lengths, maths.range(batch_size)], 1)
+            histories = (arrays.concat([[first], rest], 0) for first, rest in ((memory, memories), (output, outputs)))
+            state = LSTMStateTuple(*(arrays.gather_nd(history, ends) for history in histories))
+        return arrays.unstack(outputs) if is_list else outputs, state
+
+
+class LSTMBlockFusedCell(LSTMBlockCell, LSTMBlockWrapper):
     """Runs an `LSTMBlockCell` along inputs of the shape `[time, batch, width]`, or along a list of matrices."""
 
     def __init__(
@@ -96,7 +134,7 @@ class LSTMBlockFusedCell(LSTMBlockCell):
     def call(self, inputs: Any, initial_state: Any = None, dtype: Any = None, sequence_length: Any = None) -> Any:
         state = LSTMStateTuple(*first_state(self, initial_state, size_along(inputs, 1), dtype))
         lengths = None if sequence_length is None else as_lengths(sequence_length)
-        return loop_over_time(_Step(super().call, self._num_units), inputs, state, lengths, inputs.dtype)
+        return loop_over_time(Step(super().call, self._num_units), inputs, state, lengths, inputs.dtype)
 
 
 class FusedRNNCell:

@@ -96,7 +96,7 @@ class LayerNormBasicLSTMCell(MemoryCell):
         return output, LSTMStateTuple(memory, output)
 
 
-def _sharded(name: str, rows: int, columns: int, dtype: Any, count: int) -> Any:
+def sharded(name: str, rows: int, columns: int, dtype: Any, count: int) -> Any:
     if count > rows:
         raise ValueError(f"Too many shards: {count} for {rows} rows.")
     shards = [get_variable(f"{name}_{i}", [rows // count + (i < rows % count), columns], dtype) for i in range(count)]
@@ -137,7 +137,7 @@ class CoupledInputForgetGateLSTMCell(MemoryCell):
         memory, hidden = state if self._state_is_tuple else arrays.split(state, [units, self.output_size], 1)
         joined = arrays.concat([inputs, hidden], 1)
         with variable_scope(get_variable_scope(), initializer=self._initializer, auxiliary_name_scope=False):
-            gates = maths.matmul(joined, _sharded("W", last_dimension(joined.shape), 3 * units, dtype, self._shards[0]))
+            gates = maths.matmul(joined, sharded("W", last_dimension(joined.shape), 3 * units, dtype, self._shards[0]))
             bias = get_variable("B", [3 * units], dtype, ZEROS)
             parts = arrays.split(gates if self._norm else nn.bias_add(gates, bias), 3, 1)
             candidate, keep, read = (
@@ -148,7 +148,7 @@ class CoupledInputForgetGateLSTMCell(MemoryCell):
             memory = _normalized(keep * memory + (1 - keep) * self._activation(candidate), "state", self._norm)
             output = sigmoid(read + peepholes[1] * memory if peepholes else read) * self._activation(memory)
             if self._num_proj:
-                projection = _sharded("W_P", units, self._num_proj, dtype, self._shards[1])
+                projection = sharded("W_P", units, self._num_proj, dtype, self._shards[1])
                 output = clipped(maths.matmul(output, projection), self._proj_clip)
         return output, LSTMStateTuple(memory, output) if self._state_is_tuple else arrays.concat([memory, output], 1)
 
