@@ -7,6 +7,7 @@ import zlib
 
 import numpy as np
 
+LOOKED_UP = tuple(f"tf.contrib.slim.nets.{name}" for name in ("alexnet", "resnet_v1", "resnet_v2", "vgg"))
 TOLERANCES = {"small": 2e-4}
 
 

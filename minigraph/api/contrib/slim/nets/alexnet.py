@@ -6,7 +6,7 @@ from typing import Any
 
 from minigraph.api.contrib import layers
 from minigraph.api.contrib.framework import arg_scope
-from minigraph.api.contrib.slim.nets._classifiers import classified, collecting, with_end_points
+from minigraph.api.contrib.slim.nets._classifiers import classified_gently, collecting, with_end_points
 from minigraph.ops import nn, random
 
 __all__ = ["alexnet_v2", "alexnet_v2_arg_scope"]
@@ -42,13 +42,7 @@ def alexnet_v2(
         for number, width in enumerate((384, 384, 256), 3):
             net = layers.conv2d(net, width, 3, scope=f"conv{number}")
         net = layers.max_pool2d(net, 3, 2, scope="pool5")
-        with arg_scope(
-            [layers.conv2d],
-            weights_initializer=random.truncated_normal_initializer(0.0, 0.005),
-            biases_initializer=random.constant_initializer(0.1),
-        ):
-            zeros = random.zeros_initializer()
-            logits = classified(net, 5, num_classes, is_training, dropout_keep_prob, biases_initializer=zeros)
+        logits = classified_gently(net, 5, num_classes, is_training, dropout_keep_prob)
         return with_end_points(logits, opened, spatial_squeeze)
 
 
