@@ -151,17 +151,18 @@ def average_precision_at_k(
     if k < 1:
         raise ValueError(f"Invalid k={k}.")
     with name_scope(name, _titled("average_precision", k, None), [predictions, labels, weights]) as scope:
-        labels, chosen = _as_sets(labels, arrays.top_k(predictions, k)[1])
-        is_class = (labels >= 0) & (labels < arrays.shape(predictions, out_type=dtypes.int64)[-1])
-        possible = maths.minimum(maths.reduce_sum(maths.cast(is_class, dtypes.float64), -1), k)
-        hits = maths.cast(_is_among(chosen, labels), dtypes.float64)
-        precisions = maths.cumsum(hits, -1) / maths.range(1, k + 1, dtype=dtypes.float64)
-        averages = maths.reduce_sum(precisions * hits, -1) / possible
-        count, new_count = _accumulate("max_1", arrays.ones_like(averages), weights)
-        total, new_total = _accumulate("total", averages, weights)
-        return published(
-            maths.div_no_nan(total, count, "mean"),
-            maths.div_no_nan(new_total, new_count, scope),
-            metrics_collections,
-            updates_collections,
-        )
+        chosen, class_count = arrays.top_k(predictions, k)[1], arrays.shape(predictions, out_type=dtypes.int64)[-1]
+        metric = average_precision(labels, chosen, k, class_count, weights, scope)
+        return published(*metric, metrics_collections, updates_collections)
+
+
+def average_precision(labels: Any, chosen: Any, k: int, class_count: Any, weights: Any, scope: str) -> Metric:
+    labels, chosen = _as_sets(labels, chosen)
+    is_class = labels >= 0 if class_count is None else (labels >= 0) & (labels < class_count)
+    possible = maths.minimum(maths.reduce_sum(maths.cast(is_class, dtypes.float64), -1), k)
+    hits = maths.cast(_is_among(chosen, labels), dtypes.float64)
+    precisions = maths.cumsum(hits, -1) / maths.range(1, k + 1, dtype=dtypes.float64)
+    averages = maths.reduce_sum(precisions * hits, -1) / possible
+    count, new_count = _accumulate("max" if class_count is None else "max_1", arrays.ones_like(averages), weights)
+    total, new_total = _accumulate("total", averages, weights)
+    return maths.div_no_nan(total, count, "mean"), maths.div_no_nan(new_total, new_count, scope)

@@ -7,11 +7,11 @@ from typing import Any
 
 from minigraph.api.metrics.common import Collections, Metric, accumulator, aligned, published, weighted
 from minigraph.api.metrics.outcomes import has_outcome
-from minigraph.framework import Tensor, control_dependencies, dtypes, name_scope
+from minigraph.framework import Tensor, control_dependencies, convert_to_tensor, dtypes, name_scope
 from minigraph.ops import arrays, debugging, maths, state
 from minigraph.ops.basic import identity
 
-_TP, _FN, _TN, _FP = _OUTCOMES = ("true_positives", "false_negatives", "true_negatives", "false_positives")
+TP, FN, TN, FP = OUTCOMES = ("true_positives", "false_negatives", "true_negatives", "false_positives")
 _EPSILON = 1e-7
 _CURVE_EPSILON = 1e-6
 _HEIGHTS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
@@ -22,18 +22,25 @@ _HEIGHTS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
 }
 
 
-def _count(
+def checked_scores(predictions: Any) -> Tensor:
+    scores, message = convert_to_tensor(predictions), "predictions must be in [0, 1]"
+    checks = [
+        debugging.assert_greater_equal(scores, maths.cast(0, scores.dtype), message=message),
+        debugging.assert_less_equal(scores, maths.cast(1, scores.dtype), message=message),
+    ]
+    with control_dependencies(checks):
+        return identity(scores)
+
+
+def _count(labels: Any, predictions: Any, *others: Any) -> tuple[list[Any], list[Any]]:
+    return count_outcomes(labels, checked_scores(maths.cast(predictions, dtypes.float32)), *others)
+
+
+def count_outcomes(
     labels: Any, predictions: Any, weights: Any, thresholds: Sequence[float], outcomes: Sequence[str]
 ) -> tuple[list[Any], list[Any]]:
     """For each outcome, its variable with a count for each threshold; then the updates of those."""
-    scores = maths.cast(predictions, dtypes.float32)
-    message = "predictions must be in [0, 1]"
-    checks = [
-        debugging.assert_greater_equal(scores, 0.0, message=message),
-        debugging.assert_less_equal(scores, 1.0, message=message),
-    ]
-    with control_dependencies(checks):
-        labels, scores, weights = aligned(maths.cast(labels, dtypes.bool), identity(scores), weights)
+    labels, scores, weights = aligned(maths.cast(labels, dtypes.bool), maths.cast(predictions, dtypes.float32), weights)
     is_above = arrays.reshape(scores, [1, -1]) > arrays.reshape(maths.cast(thresholds, dtypes.float32), [-1, 1])
     labels = arrays.reshape(labels, [1, -1])
     row = arrays.reshape(weighted(arrays.ones_like(scores), weights), [1, -1])
@@ -61,13 +68,13 @@ def _counter(outcome: str) -> Callable[..., Metric]:
     return count
 
 
-true_positives_at_thresholds = _counter(_TP)
-true_negatives_at_thresholds = _counter(_TN)
-false_positives_at_thresholds = _counter(_FP)
-false_negatives_at_thresholds = _counter(_FN)
+true_positives_at_thresholds = _counter(TP)
+true_negatives_at_thresholds = _counter(TN)
+false_positives_at_thresholds = _counter(FP)
+false_negatives_at_thresholds = _counter(FN)
 
 
-def _share(part: Any, rest: Any, name: str | None = None) -> Tensor:
+def share(part: Any, rest: Any, name: str | None = None) -> Tensor:
     return maths.div(part, part + rest + _EPSILON, name)
 
 
@@ -82,10 +89,10 @@ def precision_at_thresholds(
 ) -> Metric:
     """The precision for each threshold."""
     with name_scope(name, "precision_at_thresholds", [predictions, labels, weights]):
-        (tp, fp), (new_tp, new_fp) = _count(labels, predictions, weights, thresholds, [_TP, _FP])
+        (tp, fp), (new_tp, new_fp) = _count(labels, predictions, weights, thresholds, [TP, FP])
         return published(
-            _share(tp, fp, "precision_value"),
-            _share(new_tp, new_fp, "precision_update_op"),
+            share(tp, fp, "precision_value"),
+            share(new_tp, new_fp, "precision_update_op"),
             metrics_collections,
             updates_collections,
         )
@@ -102,10 +109,10 @@ def recall_at_thresholds(
 ) -> Metric:
     """The recall for each threshold."""
     with name_scope(name, "recall_at_thresholds", [predictions, labels, weights]):
-        (tp, fn), (new_tp, new_fn) = _count(labels, predictions, weights, thresholds, [_TP, _FN])
+        (tp, fn), (new_tp, new_fn) = _count(labels, predictions, weights, thresholds, [TP, FN])
         return published(
-            _share(tp, fn, "recall_value"),
-            _share(new_tp, new_fn, "recall_update_op"),
+            share(tp, fn, "recall_value"),
+            share(new_tp, new_fn, "recall_update_op"),
             metrics_collections,
             updates_collections,
         )
@@ -115,7 +122,7 @@ def _from_curve(
     compute: Callable[..., Tensor], batch: tuple[Any, Any, Any], inner: Sequence[float], last: float = 1 + _EPSILON
 ) -> Metric:
     """Applies `compute(tp, fn, tn, fp)` to the counts at thresholds that span all scores."""
-    totals, updates = _count(*batch, [-_EPSILON, *inner, last], _OUTCOMES)
+    totals, updates = _count(*batch, [-_EPSILON, *inner, last], OUTCOMES)
     return identity(compute(*totals), "value"), identity(compute(*updates), "update_op")
 
 
@@ -123,6 +130,10 @@ def _evenly_between(count: int) -> list[float]:
     if count < 2:
         raise ValueError(f"num_thresholds must be at least 2, but is {count}.")
     return [i / (count - 1) for i in range(1, count - 1)]
+
+
+def spanning_thresholds(count: int) -> list[float]:
+    return [-_EPSILON, *_evenly_between(count), 1 + _EPSILON]
 
 
 def _interpolated_pr_area(tp: Tensor, fn: Tensor, fp: Tensor) -> Tensor:
@@ -173,7 +184,7 @@ def auc(
         )
 
 
-def _check_fraction(value: float, name: str) -> None:
+def check_fraction(value: float, name: str) -> None:
     if not 0 <= value <= 1:
         raise ValueError(f"`{name}` must be in the range [0, 1].")
 
@@ -189,10 +200,10 @@ def sensitivity_at_specificity(
     name: str | None = None,
 ) -> Metric:
     """The sensitivity at the lowest threshold whose specificity is nearest to the given one."""
-    _check_fraction(specificity, "specificity")
+    check_fraction(specificity, "specificity")
 
     def sensitivity(tp: Tensor, fn: Tensor, tn: Tensor, fp: Tensor) -> Tensor:
-        return arrays.gather(_share(tp, fn), maths.argmin(maths.abs(_share(tn, fp) - specificity), 0))
+        return arrays.gather(share(tp, fn), maths.argmin(maths.abs(share(tn, fp) - specificity), 0))
 
     with name_scope(name, "sensitivity_at_specificity", [predictions, labels, weights]):
         metric = _from_curve(sensitivity, (labels, predictions, weights), _evenly_between(num_thresholds))
@@ -210,10 +221,10 @@ def specificity_at_sensitivity(
     name: str | None = None,
 ) -> Metric:
     """The specificity at the highest threshold whose sensitivity is nearest to the given one."""
-    _check_fraction(sensitivity, "sensitivity")
+    check_fraction(sensitivity, "sensitivity")
 
     def specificity(tp: Tensor, fn: Tensor, tn: Tensor, fp: Tensor) -> Tensor:
-        return arrays.gather(_share(tn, fp)[::-1], maths.argmin(maths.abs(_share(tp, fn) - sensitivity)[::-1], 0))
+        return arrays.gather(share(tn, fp)[::-1], maths.argmin(maths.abs(share(tp, fn) - sensitivity)[::-1], 0))
 
     with name_scope(name, "specificity_at_sensitivity", [predictions, labels, weights]):
         metric = _from_curve(specificity, (labels, predictions, weights), _evenly_between(num_thresholds), 1 - _EPSILON)
