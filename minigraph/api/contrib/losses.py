@@ -7,8 +7,8 @@ from typing import Any
 from minigraph.api import losses as current
 from minigraph.api.contrib.framework.scoping import add_arg_scope
 from minigraph.api.losses import get_losses, get_regularization_losses, get_total_loss
-from minigraph.framework import Tensor, convert_to_tensor
-from minigraph.ops import arrays
+from minigraph.framework import Tensor, convert_to_tensor, name_scope
+from minigraph.ops import arrays, maths
 
 __all__ = [
     "absolute_difference",
@@ -20,6 +20,7 @@ __all__ = [
     "get_total_loss",
     "hinge_loss",
     "log_loss",
+    "mean_pairwise_squared_error",
     "mean_squared_error",
     "sigmoid_cross_entropy",
     "softmax_cross_entropy",
@@ -97,3 +98,22 @@ def sparse_softmax_cross_entropy(logits: Any, labels: Any, weights: Any = 1.0, s
     """See `losses.sparse_softmax_cross_entropy`."""
     each = current.sparse_softmax_cross_entropy(labels, logits, **_EACH)
     return compute_weighted_loss(each, weights, scope or "sparse_softmax_cross_entropy_loss")
+
+
+def mean_pairwise_squared_error(
+    predictions: Any, labels: Any = None, weights: Any = 1.0, scope: str | None = None
+) -> Tensor:
+    """As in `losses`, but each element also counts as a pair with itself. A weight is that of a whole example."""
+    with name_scope(scope, "mean_pairwise_squared_error", [predictions, labels, weights]):
+        predictions, labels, weights = (maths.cast(each, "float32") for each in (predictions, labels, weights))
+        predictions.shape.assert_is_compatible_with(labels.shape)
+        errors = predictions - labels
+        if errors.shape.rank is None or weights.shape.rank not in (0, 1):
+            raise ValueError(
+                f"The errors need a known rank, and the weights one axis at most: they are {weights.shape}."
+            )
+        axes = list(range(1, errors.shape.rank))
+        spread = maths.reduce_mean(maths.square(errors), axes) - maths.square(maths.reduce_mean(errors, axes))
+        loss: Tensor = maths.reduce_sum(2 * spread * weights, name="value")
+        add_loss(loss)
+        return loss

@@ -104,7 +104,7 @@ def _remapped_parts(reader: Reader, key: str, parts: list[state.Variable], info:
             f"{first.name} has {shape[axis]} entries along axis {axis}, but new_vocab_size and num_oov_buckets are "
             f"only {info.new_vocab_size} and {info.num_oov_buckets}."
         )
-    positions = _old_positions(info)[: shape[axis]]
+    positions = old_positions(info)[: shape[axis]]
     if positions.max(initial=-1) >= stored[axis]:
         raise ValueError(f"{info.old_vocab!r} has more words than {key!r}, of shape {stored}, has along axis {axis}.")
     is_new, bucket_count, width = positions < 0, shape[axis] - len(positions), shape[1 - axis]
@@ -130,7 +130,7 @@ def _remapped_parts(reader: Reader, key: str, parts: list[state.Variable], info:
     return [arrays.slice(whole, each.var_offset, each.var_shape) if each else whole for each in slices]
 
 
-def _old_positions(info: VocabInfo) -> np.ndarray[Any, Any]:
+def old_positions(info: VocabInfo) -> np.ndarray[Any, Any]:
     """For each new word, its line in the old vocabulary, or -1."""
     old: dict[bytes, int] = {}
     for position, word in enumerate(_words(info.old_vocab, info.old_vocab_size)):

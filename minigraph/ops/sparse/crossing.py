@@ -16,8 +16,10 @@ from minigraph.ops.core.hosting import invalid
 from minigraph.ops.sparse.basics import all_entries
 from minigraph.ops.strings.hashing import fingerprint
 
-_MASK, _MIXER = 2**64 - 1, 0xC6A4A7935BD1E995
-_DEFAULT_KEY = 0xDECAFCAFFE
+_MASK, _MIXER, _GOLDEN = 2**64 - 1, 0xC6A4A7935BD1E995, 0x9E3779B97F4A7800
+DEFAULT_KEY = 0xDECAFCAFFE
+OLD_HASH = 0
+"""In place of a key, this asks for the hash that `contrib` uses by default."""
 
 
 def _mixed(x: int) -> int:
@@ -26,10 +28,15 @@ def _mixed(x: int) -> int:
 
 
 def _hashed(features: Sequence[Any], key: int) -> int:
+    state = key or DEFAULT_KEY
     for feature in features:
         number = fingerprint(feature) if isinstance(feature, bytes) else feature & _MASK
-        key = _mixed(_mixed(key ^ _MIXER ^ _mixed(number) * _MIXER))
-    return key
+        if key == OLD_HASH:
+            signed = state - (state >> 63 << 64)
+            state ^= (number + _GOLDEN + (signed << 10) + (signed >> 4)) & _MASK
+        else:
+            state = _mixed(_mixed(state ^ _MIXER ^ _mixed(number) * _MIXER))
+    return state
 
 
 @host_op(
@@ -59,7 +66,7 @@ def _cross(
     return [places, np.array(crossed, out_type.numpy_dtype), np.array([len(rows), places[:, 1].max(initial=-1) + 1])]
 
 
-def _crossed(inputs: Any, *settings: Any) -> SparseTensor:
+def crossed(inputs: Any, *settings: Any) -> SparseTensor:
     if not isinstance(inputs, list):
         raise TypeError("Inputs must be a list")
     # Sparse columns come before dense ones, as in TensorFlow.
@@ -71,11 +78,11 @@ def _crossed(inputs: Any, *settings: Any) -> SparseTensor:
 
 def cross(inputs: Any, name: str | None = None) -> SparseTensor:
     """For each row, each choice of one feature from every input, joined by "_X_"."""
-    return _crossed(inputs, 0, 0, dtypes.string, name)
+    return crossed(inputs, 0, 0, dtypes.string, name)
 
 
 def cross_hashed(
     inputs: Any, num_buckets: int = 0, hash_key: int | None = None, name: str | None = None
 ) -> SparseTensor:
     """As `cross`, but each choice is hashed to an int64, below `num_buckets` unless that is 0."""
-    return _crossed(inputs, num_buckets, hash_key or _DEFAULT_KEY, dtypes.int64, name)
+    return crossed(inputs, num_buckets, hash_key or DEFAULT_KEY, dtypes.int64, name)

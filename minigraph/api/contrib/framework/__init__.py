@@ -51,6 +51,18 @@ from minigraph.api.contrib.framework.model_variables import (
     model_variable,
     variable,
 )
+from minigraph.api.contrib.framework.orthogonal import (
+    convolutional_orthogonal_1d,
+    convolutional_orthogonal_2d,
+    convolutional_orthogonal_3d,
+)
+from minigraph.api.contrib.framework.records import RecordInput
+from minigraph.api.contrib.framework.remapping import (
+    load_and_remap_matrix_initializer,
+    load_embedding_initializer,
+    load_linear_multiclass_bias_initializer,
+    load_variable_slot_initializer,
+)
 from minigraph.api.contrib.framework.scoping import (
     add_arg_scope,
     arg_scope,
@@ -66,6 +78,7 @@ from minigraph.ops.debugging import assert_same_float_dtype, assert_scalar
 
 __all__ = [
     "BoundedTensorSpec",
+    "RecordInput",
     "TensorSpec",
     "VariableDeviceChooser",
     "add_arg_scope",
@@ -84,6 +97,9 @@ __all__ = [
     "assign_from_values_fn",
     "convert_to_tensor_or_sparse_tensor",
     "convolutional_delta_orthogonal",
+    "convolutional_orthogonal_1d",
+    "convolutional_orthogonal_2d",
+    "convolutional_orthogonal_3d",
     "create_global_step",
     "current_arg_scope",
     "deprecated",
@@ -109,8 +125,12 @@ __all__ = [
     "init_from_checkpoint",
     "is_tensor",
     "list_variables",
+    "load_and_remap_matrix_initializer",
     "load_checkpoint",
+    "load_embedding_initializer",
+    "load_linear_multiclass_bias_initializer",
     "load_variable",
+    "load_variable_slot_initializer",
     "local_variable",
     "model_variable",
     "nest",
@@ -129,4 +149,4 @@ __all__ = [
     "zero_initializer",
 ]
 
-_add_inner_paths(__name__, "ops", "arg_scope", "variables", "ops")
+_add_inner_paths(__name__, "ops", "arg_scope", "checkpoint_ops", "variables", "ops")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from minigraph.framework.nest import (
+    _rebuild,
     assert_same_structure,
     flatten,
     is_nested,
@@ -23,8 +24,10 @@ __all__ = [
     "flatten_with_joined_string_paths",
     "flatten_with_tuple_paths",
     "flatten_with_tuple_paths_up_to",
+    "get_traverse_shallow_structure",
     "is_nested",
     "is_sequence",
+    "is_sequence_or_composite",
     "map_structure",
     "map_structure_up_to",
     "map_structure_with_paths",
@@ -129,3 +132,35 @@ def flatten_dict_items(dictionary: Mapping[Any, Any]) -> dict[Any, Any]:
     if len(dict(pairs)) < len(pairs):
         raise ValueError("Could not flatten dictionary: a key is not unique.")
     return dict(pairs)
+
+
+def is_sequence_or_composite(value: Any) -> bool:
+    """Whether `flatten` opens the value when it expands composites, such as sparse tensors."""
+    parts = flatten(value, expand_composites=True)
+    return is_nested(value) or len(parts) != 1 or parts[0] is not value
+
+
+def get_traverse_shallow_structure(
+    traverse_fn: Callable[[Any], Any], structure: Any, expand_composites: bool = False
+) -> Any:
+    """The upper levels of a structure, with False where the function stops the descent and True at the other leaves.
+
+    The function gives a bool for a part, or one for each of that part's children.
+    """
+    verdict = traverse_fn(structure)
+    if expand_composites and not is_nested(structure) and is_sequence_or_composite(structure):
+        raise NotImplementedError(f"A {type(structure).__name__} cannot hold bools, so it cannot be expanded here.")
+    if isinstance(verdict, bool) and not (verdict and is_nested(structure)):
+        return verdict
+    if not is_nested(structure) or not (verdict is True or is_nested(verdict)):
+        raise TypeError(f"traverse_fn must give a bool, or for a structure one for each child, but gave {verdict!r}.")
+    children = list(_items(structure).values())
+    if verdict is not True:
+        assert_shallow_structure(verdict, structure)
+    choices = [True] * len(children) if verdict is True else list(_items(verdict).values())
+    if not all(isinstance(choice, bool) for choice in choices):
+        raise TypeError(f"traverse_fn must give a structure of bools that is one level deep, but gave {verdict!r}.")
+    found = [
+        go and get_traverse_shallow_structure(traverse_fn, x, expand_composites) for go, x in zip(choices, children)
+    ]
+    return _rebuild(structure, found)

@@ -4,6 +4,13 @@ from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_pat
 from minigraph.api.contrib.layers import summaries, utils
 from minigraph.api.contrib.layers.divisive import GDN, gdn
 from minigraph.api.contrib.layers.encoders import bow_encoder, embed_sequence, embedding_lookup_unique, spatial_softmax
+from minigraph.api.contrib.layers.hashed import (
+    SPARSE_FEATURE_CROSS_DEFAULT_HASH_KEY,
+    bucketize,
+    scattered_embedding_lookup,
+    scattered_embedding_lookup_sparse,
+    sparse_feature_cross,
+)
 from minigraph.api.contrib.layers.initializers import (
     variance_scaling_initializer,
     xavier_initializer,
@@ -11,7 +18,12 @@ from minigraph.api.contrib.layers.initializers import (
 )
 from minigraph.api.contrib.layers.legacy import legacy_fully_connected, legacy_linear, legacy_relu
 from minigraph.api.contrib.layers.normalizers import batch_norm, group_norm, instance_norm, layer_norm
-from minigraph.api.contrib.layers.optimizing import OPTIMIZER_CLS_NAMES, OPTIMIZER_SUMMARIES, optimize_loss
+from minigraph.api.contrib.layers.optimizing import (
+    OPTIMIZER_CLS_NAMES,
+    OPTIMIZER_SUMMARIES,
+    adaptive_clipping_fn,
+    optimize_loss,
+)
 from minigraph.api.contrib.layers.plain import (
     avg_pool2d,
     avg_pool3d,
@@ -62,6 +74,7 @@ from minigraph.api.contrib.layers.summaries import (
     summarize_tensor,
     summarize_tensors,
 )
+from minigraph.api.nn import embedding_lookup_sparse as _embedding_lookup_sparse
 from minigraph.api.nn import safe_embedding_lookup_sparse
 
 conv1d = convolution1d
@@ -70,19 +83,23 @@ conv2d_in_plane = convolution2d_in_plane
 conv2d_transpose = convolution2d_transpose
 conv3d = convolution3d
 conv3d_transpose = convolution3d_transpose
+embedding_lookup_sparse_with_distributed_aggregation = _embedding_lookup_sparse
 separable_conv2d = separable_convolution2d
 
 __all__ = [
     "GDN",
     "OPTIMIZER_CLS_NAMES",
     "OPTIMIZER_SUMMARIES",
+    "SPARSE_FEATURE_CROSS_DEFAULT_HASH_KEY",
     "RevBlock",
+    "adaptive_clipping_fn",
     "apply_regularization",
     "avg_pool2d",
     "avg_pool3d",
     "batch_norm",
     "bias_add",
     "bow_encoder",
+    "bucketize",
     "conv1d",
     "conv2d",
     "conv2d_in_plane",
@@ -100,6 +117,7 @@ __all__ = [
     "dropout",
     "elu",
     "embed_sequence",
+    "embedding_lookup_sparse_with_distributed_aggregation",
     "embedding_lookup_unique",
     "flatten",
     "fully_connected",
@@ -128,10 +146,13 @@ __all__ = [
     "rev_block",
     "safe_embedding_lookup_sparse",
     "scale_gradient",
+    "scattered_embedding_lookup",
+    "scattered_embedding_lookup_sparse",
     "separable_conv2d",
     "separable_convolution2d",
     "sequence_to_images",
     "softmax",
+    "sparse_feature_cross",
     "spatial_softmax",
     "stack",
     "sum_regularizer",
@@ -149,5 +170,15 @@ __all__ = [
 ]
 
 _add_inner_paths(
-    __name__, "layers", "initializers", "layers", "normalization", "optimizers", "regularizers", utils=utils
+    __name__,
+    "layers",
+    "embedding_ops",
+    "encoders",
+    "initializers",
+    "layers",
+    "normalization",
+    "optimizers",
+    "regularizers",
+    utils=utils,
 )
+_add_inner_paths(__name__, "ops", "bucketization_op", "sparse_feature_cross_op")

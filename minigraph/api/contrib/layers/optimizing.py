@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from minigraph.api import summary, train
 from minigraph.api.contrib.framework.helpers import assert_or_get_global_step
+from minigraph.api.train.moving_averages import assign_moving_average
 from minigraph.framework import (
     GraphKeys,
     IndexedSlices,
@@ -162,3 +163,40 @@ def optimize_loss(
             summary.scalar("global_norm/clipped_gradient_norm", maths.global_norm([each for each, _ in gradients]))
         step = optimizer.apply_gradients(gradients, global_step if increment_global_step else None, "train")
         return after([step], loss, "control_dependency")
+
+
+def adaptive_clipping_fn(
+    std_factor: float = 2.0,
+    decay: float = 0.95,
+    static_max_norm: Any = None,
+    global_step: Any = None,
+    report_summary: bool = False,
+    epsilon: float = 1e-8,
+    name: Any = None,
+) -> Callable[[Gradients], Gradients]:
+    """A function for `clip_gradients`, which follows the moving mean and deviation of the global norm's logarithm.
+
+    A norm that is more than `std_factor` deviations above the mean is scaled down to the mean.
+    """
+
+    def followed(key: str, value: Any) -> Any:
+        steps = None if global_step is None else maths.cast(global_step, value.dtype)
+        rate = decay if steps is None else maths.minimum(decay, steps / (steps + 1))
+        average = get_variable(key, [], value.dtype, initializers.Zeros(), trainable=False)
+        return assign_moving_average(average, value, rate, zero_debias=False)
+
+    def clip(grads_and_vars: Gradients) -> Gradients:
+        pairs = list(grads_and_vars)
+        norm = maths.global_norm([gradient for gradient, _ in pairs])
+        with variable_scope(name, "AdaptiveMaxNorm", [norm]):
+            logarithm = maths.log(norm + epsilon)
+            mean, square = followed("mean", logarithm), followed("sq_mean", maths.square(logarithm))
+            bound = maths.exp(mean + std_factor * maths.sqrt(maths.maximum(square - maths.square(mean), epsilon)))
+        if report_summary:
+            summary.scalar("global_norm/adaptive_max_gradient_norm", bound)
+        factor = arrays.where(norm < bound, arrays.ones_like(norm), maths.exp(mean) / norm)
+        if static_max_norm is not None:
+            factor = maths.minimum(static_max_norm / norm, factor)
+        return [(with_values(gradient, lambda values: values * factor), variable) for gradient, variable in pairs]
+
+    return clip

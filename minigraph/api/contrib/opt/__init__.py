@@ -14,9 +14,19 @@ from minigraph.api.contrib.opt.decaying import (
     MomentumWOptimizer,
     extend_with_decoupled_weight_decay,
 )
+from minigraph.api.contrib.opt.preconditioned import GGTOptimizer, ShampooOptimizer
 from minigraph.api.contrib.opt.scaling import AddSignOptimizer, LARSOptimizer, PowerSignOptimizer, RegAdagradOptimizer
 from minigraph.api.contrib.opt.scipy_interface import ExternalOptimizerInterface, ScipyOptimizerInterface
+from minigraph.api.contrib.opt.workers import (
+    AGNCustomGetter,
+    AGNOptimizer,
+    ElasticAverageCustomGetter,
+    ElasticAverageOptimizer,
+    ModelAverageCustomGetter,
+    ModelAverageOptimizer,
+)
 from minigraph.api.contrib.opt.wrappers import (
+    DropStaleGradientOptimizer,
     MovingAverageOptimizer,
     MultitaskOptimizerWrapper,
     VariableClippingOptimizer,
@@ -24,15 +34,23 @@ from minigraph.api.contrib.opt.wrappers import (
 )
 
 __all__ = [
+    "AGNCustomGetter",
+    "AGNOptimizer",
     "AdaMaxOptimizer",
     "AdamGSOptimizer",
     "AdamWOptimizer",
     "AddSignOptimizer",
     "DecoupledWeightDecayExtension",
+    "DropStaleGradientOptimizer",
+    "ElasticAverageCustomGetter",
+    "ElasticAverageOptimizer",
     "ExternalOptimizerInterface",
+    "GGTOptimizer",
     "LARSOptimizer",
     "LazyAdamGSOptimizer",
     "LazyAdamOptimizer",
+    "ModelAverageCustomGetter",
+    "ModelAverageOptimizer",
     "MomentumWOptimizer",
     "MovingAverageOptimizer",
     "MultitaskOptimizerWrapper",
@@ -40,6 +58,7 @@ __all__ = [
     "PowerSignOptimizer",
     "RegAdagradOptimizer",
     "ScipyOptimizerInterface",
+    "ShampooOptimizer",
     "VariableClippingOptimizer",
     "clip_gradients_by_global_norm",
     "extend_with_decoupled_weight_decay",
@@ -50,11 +69,17 @@ _add_inner_paths(
     "training",
     "adamax",
     "addsign",
+    "agn_optimizer",
+    "drop_stale_gradient_optimizer",
+    "elastic_average_optimizer",
     "external_optimizer",
+    "ggt",
     "lars_optimizer",
     "lazy_adam_optimizer",
+    "model_average_optimizer",
     "moving_average_optimizer",
     "nadam_optimizer",
     "powersign",
+    "shampoo",
     "weight_decay_optimizers",
 )

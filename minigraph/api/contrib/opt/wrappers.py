@@ -6,12 +6,14 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from minigraph.api import summary
+from minigraph.api.train import get_or_create_global_step
 from minigraph.api.train.moving_averages import ExponentialMovingAverage
 from minigraph.api.train.optimizer import Optimizer
 from minigraph.api.train.saveables import by_checkpoint_name
 from minigraph.api.train.saver import Saver
 from minigraph.framework import IndexedSlices, Operation, control_dependencies, name_scope
-from minigraph.ops import arrays, basic, control, maths, state
+from minigraph.ops import arrays, basic, control, maths, random, state
 
 
 class _Wrapper(Optimizer):
@@ -102,6 +104,38 @@ class VariableClippingOptimizer(_Wrapper):
             with control_dependencies([step]):
                 clips = [self._clip(grad, var) for grad, var in pairs if grad is not None and var in self._axes]
             return basic.group(step, *clips, name=scope)
+
+
+class DropStaleGradientOptimizer(_Wrapper):
+    """Drops gradients if the global step rose by more than `staleness` while they were computed.
+
+    The training op gives the number of steps that were dropped so far.
+    """
+
+    def __init__(self, opt: Any, staleness: Any, use_locking: bool = False, name: str = "DropStaleGradient") -> None:
+        super().__init__(opt, use_locking, name)
+        self._staleness = staleness
+        self._step_before: Any = None
+
+    def compute_gradients(self, loss: Any, *args: Any, **kwargs: Any) -> Any:
+        self._step_before = get_or_create_global_step().read_value()
+        with control_dependencies([self._step_before]):
+            return super().compute_gradients(basic.identity(loss), *args, **kwargs)
+
+    def apply_gradients(self, grads_and_vars: Any, global_step: Any = None, name: str | None = None) -> Any:
+        if global_step is None or self._step_before is None:
+            raise ValueError("Telling stale gradients needs a global_step, and this optimizer's compute_gradients.")
+        pairs = list(grads_and_vars)
+        dropped = state.get_variable("stale_counter", [], initializer=random.zeros_initializer(), trainable=False)
+
+        def accept() -> Any:
+            with control_dependencies([self._optimizer.apply_gradients(pairs, global_step=global_step, name=name)]):
+                return basic.identity(0.0)
+
+        with control_dependencies([getattr(grad, "values", grad) for grad, _ in pairs if grad is not None]):
+            is_fresh = global_step.read_value() - self._step_before <= self._staleness
+        summary.scalar("Gradient_staleness_percentage", dropped / maths.cast(global_step + 1, "float32"))
+        return state.assign_add(dropped, control.cond(is_fresh, accept, lambda: basic.identity(1.0)))
 
 
 class MultitaskOptimizerWrapper:

@@ -14,8 +14,16 @@ __all__ = ["evaluation", "layers", "learning", "losses", "metrics", "model_analy
 __all__ += ["arg_scope_func_key", "summarize_biases", "summarize_variables", "summarize_weights"]
 _ONLY_IN_FRAMEWORK = {
     "BoundedTensorSpec",
+    "RecordInput",
     "convolutional_delta_orthogonal",
+    "convolutional_orthogonal_1d",
+    "convolutional_orthogonal_2d",
+    "convolutional_orthogonal_3d",
     "deprecated_args",
+    "load_and_remap_matrix_initializer",
+    "load_embedding_initializer",
+    "load_linear_multiclass_bias_initializer",
+    "load_variable_slot_initializer",
     "prepend_name_scope",
     "py_func",
     "strip_name_scope",

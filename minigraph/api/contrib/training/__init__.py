@@ -16,6 +16,12 @@ from minigraph.api.contrib.training.loops import (
     wait_for_new_checkpoint,
 )
 from minigraph.api.contrib.training.placing import GreedyLoadBalancingStrategy, RandomStrategy, byte_size_load_fn
+from minigraph.api.contrib.training.sampling import (
+    rejection_sample,
+    resample_at_rate,
+    stratified_sample,
+    weighted_resample,
+)
 from minigraph.api.train import checkpoints_iterator
 
 __all__ = [
@@ -37,8 +43,14 @@ __all__ = [
     "get_or_create_eval_step",
     "multiply_gradients",
     "parse_values",
+    "rejection_sample",
+    "resample_at_rate",
+    "stratified_sample",
     "train",
     "wait_for_new_checkpoint",
+    "weighted_resample",
 ]
 
-_add_inner_paths(__name__, "training", "bucket_ops", "device_setter", "evaluation", "hparam", "training")
+_add_inner_paths(
+    __name__, "training", "bucket_ops", "device_setter", "evaluation", "hparam", "resample", "sampling_ops", "training"
+)

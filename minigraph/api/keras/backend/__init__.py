@@ -2,10 +2,12 @@
 
 from minigraph.api.keras.backend import maths as _maths
 from minigraph.api.keras.backend import networks as _networks
+from minigraph.api.keras.backend import sequences as _sequences
 from minigraph.api.keras.backend import settings as _settings
 from minigraph.api.keras.backend import values as _values
 from minigraph.api.keras.backend.maths import *
 from minigraph.api.keras.backend.networks import *
+from minigraph.api.keras.backend.sequences import *
 from minigraph.api.keras.backend.settings import *
 from minigraph.api.keras.backend.values import *
 from minigraph.framework import name_scope
@@ -65,5 +67,6 @@ __all__ = [
 ]
 __all__ += _maths.__all__
 __all__ += _networks.__all__
+__all__ += _sequences.__all__
 __all__ += _settings.__all__
 __all__ += _values.__all__

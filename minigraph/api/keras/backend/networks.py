@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import minigraph as tf
+from minigraph.api.keras.backend.maths import repeat_elements
 from minigraph.api.keras.backend.settings import checked_format, epsilon, learning_phase
+from minigraph.api.nn.rnn_cell.base import size_along
 from minigraph.framework.conversion import convert
 
 __all__ = [
@@ -16,6 +19,7 @@ __all__ = [
     "categorical_crossentropy",
     "conv1d",
     "conv2d",
+    "conv2d_transpose",
     "conv3d",
     "dropout",
     "elu",
@@ -24,9 +28,15 @@ __all__ = [
     "in_top_k",
     "in_train_phase",
     "l2_normalize",
+    "local_conv1d",
+    "local_conv2d",
+    "normalize_batch_in_training",
     "pool2d",
     "pool3d",
     "relu",
+    "resize_images",
+    "resize_volumes",
+    "separable_conv2d",
     "softmax",
     "sparse_categorical_crossentropy",
     "switch",
@@ -211,3 +221,103 @@ def in_train_phase(x: Any, alt: Any, training: Any = None) -> Any:
 
 def in_test_phase(x: Any, alt: Any, training: Any = None) -> Any:
     return in_train_phase(alt, x, training)
+
+
+def normalize_batch_in_training(
+    x: Any, gamma: Any, beta: Any, reduction_axes: Any, epsilon: float = 0.001
+) -> tuple[Any, Any, Any]:
+    """The normalized batch, its mean and its variance, which for images with their channels last is over n - 1."""
+    x = convert(x)
+    if x.shape.rank == 4 and list(reduction_axes) == [0, 1, 2]:
+        ones = tf.ones(tf.shape(x)[3:], x.dtype)
+        scale, offset = ones if gamma is None else gamma, 0 * ones if beta is None else beta
+        return tuple(tf.nn.fused_batch_norm(x, scale, offset, epsilon=epsilon))
+    mean, variance = tf.nn.moments(x, reduction_axes)
+    shape = [1 if axis in reduction_axes else tf.shape(x)[axis] for axis in range(len(x.shape))]
+    placed = (None if each is None else tf.reshape(each, shape) for each in (mean, variance, beta, gamma))
+    normalized = tf.nn.batch_normalization(x, *placed, epsilon)
+    normalized.set_shape(x.shape)
+    return normalized, mean, variance
+
+
+def separable_conv2d(
+    x: Any,
+    depthwise_kernel: Any,
+    pointwise_kernel: Any,
+    strides: Any = (1, 1),
+    padding: str = "valid",
+    data_format: Any = None,
+    dilation_rate: Any = (1, 1),
+) -> Any:
+    if len(strides) != 2:
+        raise ValueError(f"`strides` must be a tuple of 2 integers, not {strides}.")
+    settings = depthwise_kernel, pointwise_kernel, [1, *strides, 1], padding.upper(), dilation_rate
+    return _with_channels_last(lambda y: tf.nn.separable_conv2d(y, *settings), x, data_format)
+
+
+def conv2d_transpose(
+    x: Any,
+    kernel: Any,
+    output_shape: Any,
+    strides: Any = (1, 1),
+    padding: str = "valid",
+    data_format: Any = None,
+    dilation_rate: Any = (1, 1),
+) -> Any:
+    order = (2, 3, 1) if checked_format(data_format) == "channels_first" else (1, 2, 3)
+
+    def spread(y: Any) -> Any:
+        shape = tf.stack(
+            [size_along(y, 0) if output_shape[0] is None else output_shape[0], *(output_shape[axis] for axis in order)]
+        )
+        if tuple(dilation_rate) == (1, 1):
+            return tf.nn.conv2d_transpose(y, kernel, shape, [1, *strides, 1], padding.upper())
+        if dilation_rate[0] != dilation_rate[1]:
+            raise ValueError(f"Both dilation rates must be equal, but they are {dilation_rate}.")
+        return tf.nn.atrous_conv2d_transpose(y, kernel, shape, dilation_rate[0], padding.upper())
+
+    return _with_channels_last(spread, convert(x), data_format)
+
+
+def local_conv2d(
+    inputs: Any, kernel: Any, kernel_size: Any, strides: Any, output_shape: Any, data_format: Any = None
+) -> Any:
+    """A convolution with other weights at each place. The kernel is `[places, inputs of a window, filters]`."""
+    is_first = checked_format(data_format) == "channels_first"
+    height, width = output_shape
+
+    def convolve(y: Any) -> Any:
+        windows = tf.extract_image_patches(y, [1, *kernel_size, 1], [1, *strides, 1], [1] * 4, "VALID")
+        windows = tf.reshape(windows[:, :height, :width], [-1, height * width, math.prod(kernel_size), y.shape[3]])
+        windows = tf.transpose(windows, [1, 0, 3, 2] if is_first else [1, 0, 2, 3])
+        products = tf.matmul(tf.reshape(windows, [height * width, -1, kernel.shape[1]]), kernel)
+        return tf.reshape(tf.transpose(products, [1, 0, 2]), [-1, height, width, kernel.shape[2]])
+
+    return _with_channels_last(convolve, convert(inputs), data_format)
+
+
+def local_conv1d(inputs: Any, kernel: Any, kernel_size: Any, strides: Any, data_format: Any = None) -> Any:
+    """`local_conv2d` along one axis."""
+    axis = 2 if checked_format(data_format) == "channels_first" else 1
+    sizes = (1, kernel_size[0]), (1, strides[0]), (1, int(kernel.shape[0]))
+    return tf.squeeze(local_conv2d(tf.expand_dims(inputs, axis), kernel, *sizes, data_format), axis)
+
+
+def resize_images(
+    x: Any, height_factor: int, width_factor: int, data_format: str, interpolation: str = "nearest"
+) -> Any:
+    if interpolation not in ("nearest", "bilinear"):
+        raise ValueError(f'interpolation should be "nearest" or "bilinear", not {interpolation!r}.')
+    resize = tf.image.resize_bilinear if interpolation == "bilinear" else tf.image.resize_nearest_neighbor
+
+    def enlarge(y: Any) -> Any:
+        return resize(y, [size_along(y, 1) * height_factor, size_along(y, 2) * width_factor], half_pixel_centers=True)
+
+    return _with_channels_last(enlarge, convert(x), data_format)
+
+
+def resize_volumes(x: Any, depth_factor: int, height_factor: int, width_factor: int, data_format: str) -> Any:
+    first = 2 if checked_format(data_format) == "channels_first" else 1
+    for axis, factor in enumerate((depth_factor, height_factor, width_factor), first):
+        x = repeat_elements(x, factor, axis)
+    return x

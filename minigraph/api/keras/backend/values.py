@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -30,6 +31,7 @@ __all__ = [
     "ones",
     "ones_like",
     "placeholder",
+    "print_tensor",
     "random_binomial",
     "random_normal",
     "random_normal_variable",
@@ -221,3 +223,9 @@ def function(inputs: Any, outputs: Any, updates: Any = None, name: str | None = 
         return get_session(sources).run([outputs, step], feeds)[0]
 
     return call
+
+
+def print_tensor(x: Any, message: str = "") -> Any:
+    """`x`, which is printed after the message whenever the result is computed."""
+    with tf.control_dependencies([tf.print(message, x, output_stream=sys.stdout)]):
+        return tf.identity(x)
