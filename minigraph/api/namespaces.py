@@ -18,6 +18,10 @@ _LAZY_NAMES = {
         "minigraph.formats.protos",
     ),
     "SparseTensorSpec": "minigraph.api.data.structure",
+    **dict.fromkeys(
+        ["ConditionalAccumulator", "ConditionalAccumulatorBase", "SparseConditionalAccumulator"],
+        "minigraph.ops.queues.accumulators",
+    ),
     "get_logger": "minigraph.api.logging",
     **dict.fromkeys(
         ["ConfigProto", "GPUOptions", "GraphOptions", "OptimizerOptions", "RunMetadata", "RunOptions"],

@@ -3,11 +3,13 @@
 from minigraph.framework import SparseTensor
 from minigraph.ops import maths as _maths
 from minigraph.ops import sparse as _sparse
+from minigraph.ops.queues.accumulators import SparseConditionalAccumulator
 from minigraph.ops.sparse.arranging import expand_dims, eye
 from minigraph.ops.sparse.basics import from_dense
 from minigraph.ops.sparse.crossing import cross, cross_hashed
 
 __all__ = [
+    "SparseConditionalAccumulator",
     "SparseTensor",
     "add",
     "concat",

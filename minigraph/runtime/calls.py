@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -59,3 +61,14 @@ class Call:
             self._on_quick(self)
             self.step, self.quick = step, step.quick(self.request.feed_names, self._layout) or decline
         return [None if position is None else results[position] for position in self._layout]
+
+
+def forgetter(calls: weakref.WeakSet[Call]) -> Callable[[], None]:
+    """A function that makes these calls let go of the addresses of variables."""
+
+    def forget_addresses() -> None:
+        while calls:
+            with contextlib.suppress(KeyError):
+                calls.pop().forget_step()
+
+    return forget_addresses

@@ -14,11 +14,12 @@ from typing import Any, NamedTuple, Self
 from minigraph.framework import errors
 from minigraph.framework.defaults import default_session, symbolic_graph
 from minigraph.framework.graph import Graph
+from minigraph.framework.names import as_name
 from minigraph.ir.prim import StepFailure
 from minigraph.ops.core.resources import waiting_at_most
 from minigraph.passes import Pass, Pipeline, StepGraph, default_pipeline
-from minigraph.runtime import tracing
-from minigraph.runtime.calls import Call, Request
+from minigraph.runtime import tasks, tracing
+from minigraph.runtime.calls import Call, Request, forgetter
 from minigraph.runtime.companions import CompanionWatch
 from minigraph.runtime.compiler import Compiler
 from minigraph.runtime.config import read_config, wants_trace
@@ -45,7 +46,7 @@ class DeviceAttributes(NamedTuple):
 class Session:
     """Runs steps of a graph, each as one native call. Threads may share a session.
 
-    `passes` replaces the compiler's pipeline; see `minigraph.passes`.
+    With the `target` of a `train.Server`, the variables are that server's. `passes` replaces the compiler's pipeline; see `minigraph.passes`.
     """
 
     def __init__(
@@ -53,12 +54,12 @@ class Session:
     ) -> None:
         if not isinstance(target, str | bytes):
             raise TypeError(f"target must be a string, but got {type(target)}. Did you mean Session(config=...)?")
-        if target and target not in ("local", b"local"):
-            raise errors.NotFoundError(None, None, f"Sessions run in this process only, so there is no {target!r}.")
+        self._target = as_name(target)
+        self._task = None if self._target in ("", "local") else tasks.task_at(self._target)
         if graph is not None and not isinstance(graph, Graph):
             raise TypeError(f"graph must be a tf.Graph, but got {type(graph)}")
         self._graph = symbolic_graph() if graph is None else graph
-        self._settings = read_config(config)
+        self._settings = read_config(self._task.config if config is None and self._task else config)
         # Calls whose `quick` holds addresses of variables. No reference leads back to the session, so dropping it
         # frees its memory at once.
         self._quick_calls: weakref.WeakSet[Call] = weakref.WeakSet()
@@ -76,7 +77,19 @@ class Session:
         self._scopes: contextlib.ExitStack | None = None
 
     def _open_storage(self) -> Storage:
-        return Storage(_forgetter(self._quick_calls))
+        if self._task is None:
+            return Storage(forgetter(self._quick_calls))
+        self._quick_calls = tasks.quick_calls
+        return tasks.SharedStorage(self._task, len(self._settings.devices))
+
+    @staticmethod
+    def reset(target: str, containers: Iterable[str] | None = None, config: Any = None) -> None:
+        """Ends the sessions on a server, and empties these containers, or the default one, in all its cluster."""
+        tasks.task_at(as_name(target)).reset([*map(as_name, containers or [""])])
+
+    @property
+    def _devices(self) -> tuple[str, ...]:
+        return self._storage.devices or self._settings.devices
 
     @property
     def graph(self) -> Graph:
@@ -88,7 +101,7 @@ class Session:
 
     @property
     def sess_str(self) -> str:
-        return ""
+        return self._target
 
     @property
     def compile_count(self) -> int:
@@ -96,7 +109,7 @@ class Session:
         return self._compiler.count
 
     def list_devices(self) -> list[DeviceAttributes]:
-        return [DeviceAttributes(name, "CPU") for name in self._settings.devices]
+        return [DeviceAttributes(name, "CPU") for name in self._devices]
 
     def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
         """Runs one step, and returns the values of `fetches`, nested as they are. An op gives None.
@@ -148,7 +161,7 @@ class Session:
         with self._public_errors():
             step, results = plan.run(dict(zip(request.feed_names, request.convert(feeds.values()))))
         if isinstance(step, NativeStep):
-            tracing.record(run_metadata, self._settings.devices[0], step.interface.probes, results[-1])
+            tracing.record(run_metadata, self._devices[0], step.interface.probes, results[-1])
         return [None if position is None else results[position] for position in request.layout()]
 
     def explain(self, fetches: Any, feed_dict: Any = None, *, timed: bool = False) -> Explanation:
@@ -181,6 +194,7 @@ class Session:
     def _check_open(self) -> None:
         if self._closed:
             raise RuntimeError("Attempted to use a closed Session.")
+        self._storage.check_usable()
 
     def _request(self, fetches: Iterable[Any], keys: Iterable[Any]) -> Request:
         self._check_open()
@@ -200,7 +214,7 @@ class Session:
 
     def _step_graph(self, request: Request) -> StepGraph:
         graph = StepGraph.of(self._graph, *request.canonical())
-        return graph.replace(devices=self._settings.devices, allow_soft_placement=self._settings.allow_soft_placement)
+        return graph.replace(devices=self._devices, allow_soft_placement=self._settings.allow_soft_placement)
 
     def _plan(self, request: Request, compiler: Compiler) -> Plan:
         key = (compiler, *request.canonical())
@@ -209,7 +223,7 @@ class Session:
                 *_, (_, graph) = self._compiler.graph_stages(self._step_graph(request))
             if self._settings.log_device_placement:
                 sys.stderr.writelines(f"{op.name}: ({op.type}): {op.device}\n" for op in graph.ops.values())
-            self._plans[key] = plan = Plan(compiler, graph)
+            self._plans[key] = plan = Plan(compiler, self._storage.adopt(graph))
             self._evict(plan.is_compiled)
         return self._plans[key]
 
@@ -311,15 +325,6 @@ def _flat_feeds(feeds: Any) -> Mapping[Any, Any]:
         raise TypeError(f"feed_dict must be a dictionary, but got {type(feeds)}")
     feeds = feeds or _NO_FEEDS
     return feeds if all(map(is_simple_key, feeds)) else dict(flatten_feeds(feeds.items()))
-
-
-def _forgetter(calls: weakref.WeakSet[Call]) -> Callable[[], None]:
-    def forget_addresses() -> None:
-        while calls:
-            with contextlib.suppress(KeyError):
-                calls.pop().forget_step()
-
-    return forget_addresses
 
 
 class InteractiveSession(Session):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +14,7 @@ import numpy as np
 from minigraph.formats.checkpoint_buffers import take_over
 from minigraph.ir.scalars import Array
 from minigraph.ops.core.resources import Resources
+from minigraph.passes import StepGraph
 
 _ALIGNMENT = 64
 
@@ -44,6 +45,9 @@ class Claim:
 
 class Storage:
     """Arrays by key. An array stays where it is until it is restored or reshaped, so steps can hold its address."""
+
+    devices: tuple[str, ...] = ()
+    """Those of the cluster, if the storage is a cluster's."""
 
     def __init__(self, on_move: Callable[[], None]) -> None:
         self.arrays: dict[str, Array] = {}
@@ -78,6 +82,18 @@ class Storage:
         else:
             self.arrays[key] = aligned_copy(value)
             self._moved()
+
+    def adopt(self, graph: StepGraph) -> StepGraph:
+        """A placed step, with its state named as this storage keeps it."""
+        return graph
+
+    def check_usable(self) -> None:
+        """Raises if the session may run no more steps."""
+
+    def discard(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            self.arrays.pop(key, None)
+        self._moved()
 
     def clear(self) -> None:
         self.resources.release()

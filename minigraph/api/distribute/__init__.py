@@ -1,6 +1,6 @@
 """Strategies, which run one model's code as several replicas of a step."""
 
-from minigraph.api.distribute import experimental
+from minigraph.api.distribute import cluster_resolver, experimental
 from minigraph.api.distribute.contexts import InputContext, ReplicaContext
 from minigraph.api.distribute.extended import StrategyExtended
 from minigraph.api.distribute.inputs import InputReplicationMode
@@ -25,6 +25,7 @@ from minigraph.api.distribute.strategy import (
 )
 from minigraph.api.distribute.values import DistributedValues
 from minigraph.api.distribute.variables import AggregatingVariable, CachingVariable
+from minigraph.api.train.server import Server
 
 __all__ = [
     "AggregatingVariable",
@@ -41,9 +42,11 @@ __all__ = [
     "ReduceOp",
     "ReductionToOneDevice",
     "ReplicaContext",
+    "Server",
     "StandardSingleLossStep",
     "Strategy",
     "StrategyExtended",
+    "cluster_resolver",
     "experimental",
     "experimental_set_strategy",
     "get_loss_reduction",

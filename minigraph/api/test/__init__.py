@@ -18,6 +18,7 @@ from minigraph.api.test.environment import (
 )
 from minigraph.api.test.jacobians import compute_gradient, compute_gradient_error
 from minigraph.api.test.stubs import StubOutForTesting
+from minigraph.api.train.server import create_local_cluster
 
 __all__ = [
     "Benchmark",
@@ -27,6 +28,7 @@ __all__ = [
     "benchmark_config",
     "compute_gradient",
     "compute_gradient_error",
+    "create_local_cluster",
     "get_temp_dir",
     "gpu_device_name",
     "is_built_with_cuda",

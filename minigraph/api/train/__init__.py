@@ -174,6 +174,9 @@ _LAZY_NAMES = {
         ["CheckpointSaverHook", "CheckpointSaverListener", "ProfilerHook", "StepCounterHook", "SummarySaverHook"],
         "minigraph.api.train.saving_hooks",
     ),
+    "Server": "minigraph.api.train.server",
+    "SyncReplicasOptimizer": "minigraph.api.train.sync_replicas",
+    "ServerDef": "minigraph.formats.protos",
     "Scaffold": "minigraph.api.train.scaffold",
     **dict.fromkeys(
         ["ChiefSessionCreator", "SessionCreator", "WorkerSessionCreator"], "minigraph.api.train.session_creators"

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from minigraph.formats import protos
 from minigraph.framework import DeviceSpec, Operation
 from minigraph.framework.devices import merge_names
 
@@ -18,7 +19,9 @@ _STATEFUL_TYPES = (
 class ClusterSpec:
     """The addresses of each job's tasks, as a list or by their numbers. Nothing connects to them."""
 
-    def __init__(self, cluster: Mapping[str, Any] | ClusterSpec) -> None:
+    def __init__(self, cluster: Any) -> None:
+        if hasattr(cluster, "DESCRIPTOR") and isinstance(cluster, protos.ClusterDef):
+            cluster = {job.name: dict(job.tasks) for job in cluster.job}
         jobs = cluster.as_dict() if isinstance(cluster, ClusterSpec) else cluster
         if not isinstance(jobs, Mapping) or not all(isinstance(each, list | tuple | dict) for each in jobs.values()):
             raise TypeError("`cluster` must be a dictionary that maps job names to lists or dictionaries of addresses.")
@@ -61,6 +64,10 @@ class ClusterSpec:
             for name, tasks in self._jobs.items()
         }
 
+    def as_cluster_def(self) -> Any:
+        """The same as a `ClusterDef`, which the constructor takes too."""
+        return protos.ClusterDef(job=[{"name": name, "tasks": self._jobs[name]} for name in sorted(self._jobs)])
+
     def __bool__(self) -> bool:
         return bool(self._jobs)
 
@@ -85,7 +92,7 @@ def replica_device_setter(
 ) -> Callable[[Operation], str] | None:
     """A function for `tf.device` that puts variables on the tasks of `ps_device` in turn, and other ops on the worker.
 
-    It is None if there are no such tasks. Run the graph in one process with `allow_soft_placement`.
+    It is None if there are no such tasks. Run the graph on a `Server`, or with `allow_soft_placement`.
     """
     if cluster is not None:
         jobs, job = ClusterSpec(cluster).as_dict(), DeviceSpec.from_string(ps_device or "").job

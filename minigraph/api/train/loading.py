@@ -94,7 +94,7 @@ def checkpoints_iterator(
     """
     last = None
     while True:
-        found = _wait_for_other(checkpoint_dir, last, timeout)
+        found = wait_for_other(checkpoint_dir, last, timeout)
         if found is not None:
             last, due = found, time.monotonic() + min_interval_secs
             yield found
@@ -103,10 +103,11 @@ def checkpoints_iterator(
             return
 
 
-def _wait_for_other(directory: Path, last: str | None, timeout: float | None) -> str | None:
+def wait_for_other(directory: Path, last: str | None, timeout: float | None, pause: float = 1) -> str | None:
+    """The directory's latest checkpoint once it is not `last`, or None after `timeout`."""
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
     while (latest := checkpoint.latest_checkpoint(directory)) in (None, last):
         if (left := deadline - time.monotonic()) <= 0:
             return None
-        time.sleep(min(left, 1))
+        time.sleep(min(left, pause))
     return latest

@@ -16,8 +16,11 @@ from minigraph.formats.files import Path
 from minigraph.framework import Graph, errors, get_default_graph
 from minigraph.runtime import Session
 
+_LONGEST_PAUSE_SECS = 0.1
+"""Asking a server of this process costs so little that a worker need not wait long to ask again."""
 
-def _complaint(ready_op: Any, session: Session) -> str | None:
+
+def why_not_ready(ready_op: Any, session: Session) -> str | None:
     """Why the model is not ready, or None if it is."""
     if ready_op is None:
         return None
@@ -77,7 +80,7 @@ class SessionManager:
         """Gives the reason if it cannot."""
         if self._local_init_op is None:
             return None
-        if not (complaint := _complaint(self._ready_for_local_init_op, session)):
+        if not (complaint := why_not_ready(self._ready_for_local_init_op, session)):
             session.run(self._local_init_op, options=self._local_init_run_options)
         return complaint
 
@@ -107,7 +110,7 @@ class SessionManager:
         tried = f"Init op: {getattr(init_op, 'name', init_op)}, init fn: {init_fn}"
         if complaint := self._init_locals(session):
             raise RuntimeError(f"Init operations did not make model ready for local_init.  {tried}, error: {complaint}")
-        if complaint := _complaint(self._ready_op, session):
+        if complaint := why_not_ready(self._ready_op, session):
             raise RuntimeError(f"Init operations did not make model ready.  {tried}, error: {complaint}")
         return session
 
@@ -126,16 +129,21 @@ class SessionManager:
         patience = max_wait_secs if wait_for_checkpoint else 0
         is_restored = self._restore(session, saver, checkpoint_dir, checkpoint_filename_with_path, patience)
         complaint = self._init_locals(session)
-        return session, is_restored and not (complaint or _complaint(self._ready_op, session))
+        return session, is_restored and not (complaint or why_not_ready(self._ready_op, session))
 
     def wait_for_session(self, master: str, config: Any = None, max_wait_secs: float | None = math.inf) -> Session:
-        """A session that the local initializers alone make ready.
+        """A session on a server, once the chief has made the model ready there.
 
-        Sessions share no variables, so waiting could change nothing: `DeadlineExceededError` comes at once.
+        Without a server nobody could, so `DeadlineExceededError` then comes at once.
         """
+        deadline = time.monotonic() + (math.inf if max_wait_secs is None else max_wait_secs)
         session = Session(master, self._graph, config)
-        if complaint := self._init_locals(session) or _complaint(self._ready_op, session):
-            session.close()
-            message = f"Session was not ready after waiting, and no chief can initialize it for a worker. {complaint}"
-            raise errors.DeadlineExceededError(None, None, message)
+        is_alone = session.sess_str in ("", "local")
+        while complaint := self._init_locals(session) or why_not_ready(self._ready_op, session):
+            if is_alone or time.monotonic() >= deadline:
+                session.close()
+                reason = ", and without a server no chief can initialize it for a worker" * is_alone
+                message = f"Session was not ready after waiting{reason}. {complaint}"
+                raise errors.DeadlineExceededError(None, None, message)
+            time.sleep(min(self._recovery_wait_secs, _LONGEST_PAUSE_SECS))
         return session

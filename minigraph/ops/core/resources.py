@@ -9,7 +9,7 @@ from __future__ import annotations
 import contextlib
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar
 
@@ -59,6 +59,15 @@ class Resources:
                 raise invalid(message)
         return found.resource
 
+    def wait(self, wait: Callable[[float | None], bool], seconds: float | None) -> bool:
+        return wait(seconds)
+
+    def discard(self, containers: Collection[str], suffix: str) -> None:
+        """Releases the resources of these containers whose names end in `suffix`."""
+        with self._lock:
+            for key in [key for key in self._entries if key[0] in containers and key[1].endswith(suffix)]:
+                self._entries.pop(key).resource.release()
+
     def release(self) -> None:
         with self._lock:
             entries, self._entries, self._is_released = self._entries, {}, True
@@ -98,7 +107,8 @@ def wait_for(wait: Callable[[float | None], bool], what: str) -> None:
     """The way for a host op to wait. `wait(seconds)`, like `Event.wait`, tells whether it ended in time."""
     context, deadline = host_context.get(), _deadline.get()
     context.let_go()
-    if not wait(context.resources.timeout_secs if deadline is None else max(deadline - time.monotonic(), 0)):
+    seconds = context.resources.timeout_secs if deadline is None else max(deadline - time.monotonic(), 0)
+    if not context.resources.wait(wait, seconds):
         raise errors.DeadlineExceededError(None, None, f"Timed out waiting for {what}.")
 
 

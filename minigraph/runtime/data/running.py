@@ -66,7 +66,7 @@ class Runner(Session):
         return super()._step_graph(request).replace(allow_soft_placement=True)
 
     def restart_generators(self) -> None:
-        for op in self._graph.get_operations():
+        for op in self._call.plan.graph.every_op():
             declare = OPS[op.type].state if op.type in OPS else None
             if declare and (state := declare(op.name, op.attrs)).initial:
                 self._storage.put(state.key, state.initial())

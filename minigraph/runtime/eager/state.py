@@ -14,12 +14,11 @@ import numpy as np
 from minigraph.framework.eager import EagerHandle
 from minigraph.framework.operation import Operation
 from minigraph.ir.scalars import Array
-from minigraph.runtime.calls import Call
-from minigraph.runtime.session import _forgetter
+from minigraph.runtime.calls import Call, forgetter
 from minigraph.runtime.storage import Claim, Storage, aligned_copy
 
 quick_calls: weakref.WeakSet[Call] = weakref.WeakSet()
-storage = Storage(_forgetter(quick_calls))
+storage = Storage(forgetter(quick_calls))
 generators: dict[Hashable, Array] = {}
 """The states of random ops that run on their own. Those of a function's ops are in `storage`."""
 

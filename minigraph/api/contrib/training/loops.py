@@ -9,6 +9,7 @@ from typing import Any
 from minigraph.api import logging, summary
 from minigraph.api import train as training
 from minigraph.api.contrib.slim import learning
+from minigraph.api.train.loading import wait_for_other
 from minigraph.api.train.run_hooks import SessionRunHook
 from minigraph.framework import GraphKeys, control_dependencies, dtypes, get_collection, nest
 from minigraph.ops import basic, random, state
@@ -187,5 +188,5 @@ def evaluate_repeatedly(
 def wait_for_new_checkpoint(
     checkpoint_dir: str, last_checkpoint: str | None = None, seconds_to_sleep: float = 1, timeout: float | None = None
 ) -> str | None:
-    """The directory's latest checkpoint once it is another, or None after `timeout`. It looks every second."""
-    return next((x for x in training.checkpoints_iterator(checkpoint_dir, 0, timeout) if x != last_checkpoint), None)
+    """The directory's latest checkpoint once it is another, or None after `timeout`."""
+    return wait_for_other(checkpoint_dir, last_checkpoint, timeout, seconds_to_sleep)
