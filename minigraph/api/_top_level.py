@@ -1,5 +1,7 @@
 """The top-level names that come with the core. Importing this declares their ops and fills the framework's hooks."""
 
+from typing import Any as _Any
+
 from minigraph.formats import checkpoint_ops as _checkpoint_ops
 from minigraph.formats import summary_ops as _summary_ops
 from minigraph.formats.examples import *
@@ -14,6 +16,7 @@ from minigraph.ops.arrays import *
 from minigraph.ops.autodiff import *
 from minigraph.ops.basic import *
 from minigraph.ops.control import *
+from minigraph.ops.core.registry import COMPOSITE_TABLES as _COMPOSITE_TABLES
 from minigraph.ops.debugging import *
 from minigraph.ops.fourier import *
 from minigraph.ops.image import *
@@ -28,6 +31,14 @@ from minigraph.ops.strings import *
 from minigraph.ops.training import *
 from minigraph.runtime import *
 
+
+def _load_composites() -> _Any:
+    from minigraph.api._composites import TABLE
+
+    return TABLE
+
+
+_COMPOSITE_TABLES.append(_load_composites)
 _serialization.install()
 if _job.is_launched():
     _job.abort_on_uncaught_errors()

@@ -22,6 +22,11 @@ _LAZY_NAMES = {
         ["ConditionalAccumulator", "ConditionalAccumulatorBase", "SparseConditionalAccumulator"],
         "minigraph.ops.queues.accumulators",
     ),
+    "CriticalSection": "minigraph.api._critical_section",
+    **dict.fromkeys(["IndexedSlicesSpec", "TensorArraySpec"], "minigraph.api._specs"),
+    "TypeSpec": "minigraph.framework.specs",
+    "OptionalSpec": "minigraph.api.data.experimental.consuming",
+    **dict.fromkeys(["delete_session_tensor", "get_session_handle", "get_session_tensor"], "minigraph.runtime.handles"),
     "get_logger": "minigraph.api.logging",
     **dict.fromkeys(
         ["ConfigProto", "GPUOptions", "GraphOptions", "OptimizerOptions", "RunMetadata", "RunOptions"],

@@ -2,8 +2,15 @@
 
 import os
 import sys
+from pathlib import Path
 
-__all__ = ["get_data_files_path", "get_path_to_datafile", "readahead_file_path"]
+__all__ = [
+    "get_data_files_path",
+    "get_path_to_datafile",
+    "get_root_dir_with_all_resources",
+    "load_resource",
+    "readahead_file_path",
+]
 
 
 def _callers_folder() -> str:
@@ -23,3 +30,14 @@ def get_path_to_datafile(path: str) -> str:
 def readahead_file_path(path: str, readahead: str = "128M") -> str:
     """`path`, since the system reads local files ahead by itself."""
     return path
+
+
+def get_root_dir_with_all_resources() -> str:
+    """Bazel's folder of run files that holds the calling module, or else the module's own folder."""
+    folder = _callers_folder()
+    return next((str(each) for each in Path(folder, "_").parents if each.name.endswith(".runfiles")), folder)
+
+
+def load_resource(path: str) -> bytes:
+    """The contents of a file, whose path is absolute or starts at the package's folder."""
+    return (Path(__file__).parents[1] / path).read_bytes()

@@ -33,6 +33,8 @@ def _types(key: str = "Tin", value: str = "Tout") -> dict[str, InputType]:
 
 
 class Table(Resource):
+    key_shape: tuple[int, ...] = ()
+
     def __init__(self, key_dtype: DType, value_dtype: DType, value_shape: Sequence[int], is_mutable: bool) -> None:
         self.key_dtype, self.value_dtype, self.value_shape = key_dtype, value_dtype, tuple(value_shape)
         self.is_mutable = self.is_initialized = is_mutable
@@ -44,11 +46,23 @@ class Table(Resource):
             if array is not None and array.dtype != dtype.numpy_dtype:
                 raise invalid(f"The table holds {self.key_dtype.name} to {self.value_dtype.name}, not {array.dtype}.")
 
+    def keys_in(self, keys: Array) -> tuple[list[Any], tuple[int, ...]]:
+        """The keys as Python values, and the shape in which they stand."""
+        return keys.ravel().tolist(), keys.shape
+
+    def insert(self, pairs: list[tuple[Any, Any]]) -> None:
+        self.entries.update(pairs)
+
+    def exported(self) -> list[Array]:
+        keys = array_of(self.entries, dtype=self.key_dtype.numpy_dtype)
+        return [keys, self.stacked(list(self.entries.values()), [len(keys)])]
+
     def pairs(self, keys: Array, values: Array) -> list[tuple[Any, Any]]:
         self.check_types(keys, values)
-        wanted = keys.shape + self.value_shape
+        listed, outer = self.keys_in(keys)
+        wanted = outer + self.value_shape
         require(values.shape == wanted, f"Expected shape {list(wanted)} for value, got {list(values.shape)}")
-        return list(zip(keys.ravel().tolist(), values.reshape(keys.size, *self.value_shape).tolist()))
+        return list(zip(listed, values.reshape(len(listed), *self.value_shape).tolist()))
 
     def fill(self, keys: Array, values: Array) -> None:
         entries: dict[Any, Any] = {}
@@ -151,18 +165,23 @@ def initialize_from_file(
     table.fill(*(_column(lines, index, dtype, to_bytes(delimiter), path) for index, dtype in columns))
 
 
-@host_op(
-    "LookupTableFindV2", out="Tout", types=_types(), shape=lambda op: op.inputs[1].shape.concatenate(op.inputs[2].shape)
-)
+def _found_shape(op: Operation) -> TensorShape:
+    table, keys, default = op.inputs
+    has_vectors = table.op.type == "MutableDenseHashTableV2" and table.op.inputs[0].shape.rank
+    return (keys.shape[:-1] if has_vectors else keys.shape).concatenate(default.shape)
+
+
+@host_op("LookupTableFindV2", out="Tout", types=_types(), shape=_found_shape)
 def find(table_handle: Array, keys: Array, default_value: Array) -> Array:
     table = resolve(table_handle, Table)
     table.check_types(keys, default_value)
     require(default_value.shape == table.value_shape, f"The default must have the shape {list(table.value_shape)}.")
     if not table.is_initialized:
         raise errors.FailedPreconditionError(None, None, "Table not initialized. Run tf.tables_initializer() first.")
+    listed, outer = table.keys_in(keys)
     with table.lock:
-        found = [*map(table.entries.get, keys.ravel().tolist(), itertools.repeat(default_value.tolist()))]
-    return table.stacked(found, keys.shape)
+        found = [*map(table.entries.get, listed, itertools.repeat(default_value.tolist()))]
+    return table.stacked(found, outer)
 
 
 def _mutable(table_handle: Array) -> Table:
@@ -175,14 +194,14 @@ def _mutable(table_handle: Array) -> Table:
 def insert(table_handle: Array, keys: Array, values: Array) -> None:
     table = _mutable(table_handle)
     with table.lock:
-        table.entries.update(table.pairs(keys, values))
+        table.insert(table.pairs(keys, values))
 
 
 @host_op("LookupTableRemoveV2", out=None, types=_types())
 def remove(table_handle: Array, keys: Array) -> None:
     table = _mutable(table_handle)
     with table.lock:
-        for key in keys.ravel().tolist():
+        for key in table.keys_in(keys)[0]:
             table.entries.pop(key, None)
 
 
@@ -193,6 +212,8 @@ def size(table_handle: Array) -> Array:
 
 def _exported_shapes(op: Operation) -> list[TensorShape]:
     source = op.inputs[0].op
+    if source.type == "MutableDenseHashTableV2":
+        return [unknown_shape(2)] * 2
     is_known = "HashTable" in source.type
     return [unknown_shape(1), unknown_shape(1).concatenate(source.attrs.get("value_shape", ()) if is_known else None)]
 
@@ -201,8 +222,7 @@ def _exported_shapes(op: Operation) -> list[TensorShape]:
 def export(table_handle: Array, *, Tkeys: DType, Tvalues: DType) -> list[Array]:
     table = resolve(table_handle, Table)
     with table.lock:
-        keys, values = list(table.entries), list(table.entries.values())
-    return [array_of(keys, dtype=table.key_dtype.numpy_dtype), table.stacked(values, [len(keys)])]
+        return table.exported()
 
 
 def tables_initializer(name: str = "init_all_tables") -> Operation:

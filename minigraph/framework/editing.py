@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, cast
 
+from minigraph.framework import hooks
 from minigraph.framework.devices import canonical_name
 from minigraph.framework.tensor import Tensor
 
@@ -55,6 +56,14 @@ class Editable:
 
     def _set_device(self, device: Any) -> None:
         self._self.device = canonical_name(device)
+
+    @property
+    def _outputs(self) -> list[Tensor]:
+        return self._self.outputs
+
+    def _set_attr(self, attr_name: str, attr_value: Any) -> None:
+        self._self.graph._check_not_finalized()
+        hooks.get_serialization().set_attr(self._self, attr_name, attr_value)
 
     def _add_control_input(self, op: Operation) -> None:
         if not isinstance(op, Editable):

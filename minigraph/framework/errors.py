@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ __all__ = [
     "UnknownError",
     "error_code_from_exception_type",
     "exception_type_from_error_code",
+    "raise_exception_on_not_ok_status",
 ]
 
 OK = 0
@@ -230,3 +232,8 @@ def exception_type_from_error_code(error_code: int) -> type[OpError]:
 def error_code_from_exception_type(cls: type[OpError]) -> int:
     """Returns the code of this class of errors; `UNKNOWN` for a class that has none."""
     return _CODE_BY_TYPE.get(cls, UNKNOWN)
+
+
+def raise_exception_on_not_ok_status() -> contextlib.AbstractContextManager[None]:
+    """A context for calls that report through a status. Here every call raises its own error, so the status is None."""
+    return contextlib.nullcontext()

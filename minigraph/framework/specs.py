@@ -9,7 +9,49 @@ from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Tensor
 
 
-class TensorSpec:
+class TypeSpec:
+    """Describes a kind of value. A subclass has a `value_type`, and `_serialize` gives its constructor's arguments."""
+
+    def _serialize(self) -> tuple[Any, ...]:
+        raise NotImplementedError
+
+    @classmethod
+    def _of_value(cls, value: Any) -> Any:
+        return getattr(value, "_type_spec", None)
+
+    def _pairs(self, other: Any) -> list[tuple[Any, Any]] | None:
+        """The arguments of both, unless they differ in more than shapes."""
+        if type(other) is not type(self):
+            return None
+        pairs = list(zip(self._serialize(), other._serialize()))
+        return pairs if all(isinstance(a, TensorShape) or a == b for a, b in pairs) else None
+
+    def is_compatible_with(self, spec_or_value: Any) -> bool:
+        """Whether one value could fit both descriptions."""
+        is_value = isinstance(spec_or_value, self.value_type)  # type: ignore[attr-defined]
+        pairs = self._pairs(self._of_value(spec_or_value) if is_value else spec_or_value)
+        return pairs is not None and all(a.is_compatible_with(b) for a, b in pairs if isinstance(a, TensorShape))
+
+    def most_specific_compatible_type(self, other: TypeSpec) -> TypeSpec:
+        """What both descriptions have in common."""
+        if (pairs := self._pairs(other)) is None:
+            raise ValueError(f"No TypeSpec is compatible with both {self} and {other}")
+        return type(self)(*(a.most_specific_compatible_shape(b) if isinstance(a, TensorShape) else a for a, b in pairs))
+
+    def _identity(self) -> tuple[Any, ...]:
+        return tuple(each.sizes if isinstance(each, TensorShape) else each for each in self._serialize())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}{self._identity()}"
+
+
+class TensorSpec(TypeSpec):
     """The type of a tensor and what is known of its shape."""
 
     def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
@@ -43,6 +85,9 @@ class TensorSpec:
 
     def _identity(self) -> tuple[Any, ...]:
         return self.shape.sizes, self.dtype, self.name
+
+    def _serialize(self) -> tuple[Any, ...]:
+        return self.shape, self.dtype, self.name
 
     def __hash__(self) -> int:
         return hash(self._identity())

@@ -12,6 +12,7 @@ from minigraph.framework.operation import Operation
 from minigraph.framework.tensor import Tensor
 from minigraph.runtime.feeds import Feed
 from minigraph.runtime.fetches import resolve_fetch
+from minigraph.runtime.handles import keep
 from minigraph.runtime.plan import Plan
 from minigraph.runtime.steps import Quick, Step
 
@@ -51,6 +52,9 @@ class Call:
         self.step: Step | None = None
         self._on_quick = on_quick
         self._layout = request.layout()
+        fetches = enumerate(request.fetches)
+        self.handles = [i for i, fetch in fetches if isinstance(fetch, Tensor) and fetch.op.type == keep.type]
+        """The fetches that are handles."""
 
     def forget_step(self) -> None:
         self.quick, self.step = decline, None

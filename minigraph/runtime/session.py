@@ -26,6 +26,7 @@ from minigraph.runtime.config import read_config, wants_trace
 from minigraph.runtime.explanation import Explanation
 from minigraph.runtime.feeds import flatten_feeds, is_simple_key
 from minigraph.runtime.fetches import flatten_fetches, is_single, rebuild
+from minigraph.runtime.handles import TensorHandle
 from minigraph.runtime.native import NativeStep, Workspaces
 from minigraph.runtime.partial_runs import PartialRun
 from minigraph.runtime.plan import Plan
@@ -46,7 +47,8 @@ class DeviceAttributes(NamedTuple):
 class Session:
     """Runs steps of a graph, each as one native call. Threads may share a session.
 
-    With the `target` of a `train.Server`, the variables are that server's. `passes` replaces the compiler's pipeline; see `minigraph.passes`.
+    With the `target` of a `train.Server`, the variables are that server's.
+    `passes` replaces the compiler's pipeline; see `minigraph.passes`.
     """
 
     def __init__(
@@ -186,7 +188,9 @@ class Session:
             results = call.quick(self._workspace, *arrays)
             if results is None:
                 self._check_open()
-                return call.run(arrays)
+                results = call.run(arrays)
+                for position in call.handles:
+                    results[position] = TensorHandle(results[position], self._storage.resources)
             return results
         except StepFailure as failure:
             raise self._public_error(failure, call.plan.graph) from failure.__cause__

@@ -7,16 +7,23 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from minigraph.api import train
+from minigraph.api.config import experimental_list_devices as list_devices
+from minigraph.api.train import Checkpoint
 from minigraph.framework import TensorSpec, enable_eager_execution, executing_eagerly
 from minigraph.ops import basic, state
 from minigraph.ops.autodiff import GradientTape, custom_gradient
 from minigraph.ops.state import EagerVariableStore, make_template
+from minigraph.ops.state.tracking import AutoTrackable as Checkpointable
 from minigraph.runtime import function, py_function
 
 __all__ = [
+    "Checkpoint",
+    "Checkpointable",
     "EagerVariableStore",
     "GradientTape",
     "Iterator",
+    "Saver",
     "TensorSpec",
     "Variable",
     "custom_gradient",
@@ -24,10 +31,12 @@ __all__ = [
     "enable_eager_execution",
     "executing_eagerly",
     "function",
+    "get_optimizer_variables",
     "gradients_function",
     "implicit_gradients",
     "implicit_value_and_gradients",
     "in_eager_mode",
+    "list_devices",
     "make_template",
     "num_gpus",
     "py_func",
@@ -41,6 +50,28 @@ Variable = functools.partial(state.Variable, use_resource=True)
 def num_gpus() -> int:
     """There are none."""
     return 0
+
+
+class Saver:
+    """A `train.Saver` for eager execution, whose methods take no session."""
+
+    def __init__(self, var_list: Any) -> None:
+        if not executing_eagerly():
+            raise RuntimeError("tfe.Saver needs eager execution. Use tf.train.Saver when building graphs.")
+        self._saver = train.Saver(var_list)
+
+    def save(self, file_prefix: str, global_step: Any = None) -> Any:
+        """Writes the variables, and returns the checkpoint's prefix."""
+        return self._saver.save(None, file_prefix, global_step, write_meta_graph=False)
+
+    def restore(self, file_prefix: str) -> None:
+        """Sets the variables."""
+        self._saver.restore(None, file_prefix)
+
+
+def get_optimizer_variables(optimizer: train.Optimizer) -> list[Any]:
+    """The optimizer's own variables."""
+    return optimizer.variables()
 
 
 def _second_result(f: Callable[..., tuple[Any, Any]]) -> Callable[..., Any]:

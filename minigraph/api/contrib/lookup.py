@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from minigraph.api.lookup.dense import DenseHashTable as MutableDenseHashTable
 from minigraph.api.lookup.initializers import (
     KeyValueTensorInitializer,
     TableInitializerBase,
@@ -17,6 +18,7 @@ from minigraph.api.lookup.tables import (
     HasherSpec,
     HashTable,
     IdTableWithHashBuckets,
+    InitializableLookupTableBase,
     LookupInterface,
     MutableHashTable,
     StrongHashSpec,
@@ -31,8 +33,10 @@ __all__ = [
     "HashTable",
     "HasherSpec",
     "IdTableWithHashBuckets",
+    "InitializableLookupTableBase",
     "KeyValueTensorInitializer",
     "LookupInterface",
+    "MutableDenseHashTable",
     "MutableHashTable",
     "StrongHashSpec",
     "TableInitializerBase",

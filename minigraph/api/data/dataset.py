@@ -49,7 +49,7 @@ class DatasetSpec(structure.Structure):
     def __init__(self, element_spec: Any, dataset_shape: Any = ()) -> None:
         self.element_spec, self.shape, self.value_type = element_spec, TensorShape(dataset_shape), Dataset
 
-    def _identity(self) -> tuple[Any, ...]:
+    def _serialize(self) -> tuple[Any, ...]:
         return (self.element_spec,)
 
     def _to_tensor(self, value: Dataset) -> Tensor:

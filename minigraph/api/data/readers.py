@@ -11,7 +11,7 @@ from minigraph.api.data.dataset import Dataset
 from minigraph.framework import Tensor, TensorSpec, dtypes, nest
 from minigraph.framework.conversion import convert
 from minigraph.ops import arrays
-from minigraph.runtime.data import origins
+from minigraph.runtime.data import databases, origins
 
 _RECORD = TensorSpec((), dtypes.string)
 
@@ -87,3 +87,13 @@ class FixedLengthRecordDataset(_FileDataset):
             )
 
         super().__init__(filenames, read, num_parallel_reads)
+
+
+class SqlDataset(Dataset):
+    """The rows of a query, each a tuple of scalars. `driver_name` is "sqlite", and the database is only read."""
+
+    def __init__(self, driver_name: Any, data_source_name: Any, query: Any, output_types: Any) -> None:
+        specs = nest.map_structure(lambda dtype: TensorSpec((), dtype), output_types)
+        path = os.fspath(data_source_name) if isinstance(data_source_name, os.PathLike) else data_source_name
+        rows = databases.query_rows(driver_name, path, query, [spec.dtype for spec in nest.flatten(specs)])
+        super().__init__(rows, tuple(specs) if isinstance(specs, list) else specs)

@@ -11,6 +11,7 @@ from typing import Any
 from minigraph.framework import Tensor, TensorShape, TensorSpec, dtypes, nest
 from minigraph.framework.conversion import convert
 from minigraph.framework.sparse_tensor import SparseTensor, SparseTensorValue
+from minigraph.framework.specs import TypeSpec
 from minigraph.runtime.data import sparse
 
 
@@ -48,15 +49,12 @@ def is_same_structure(first: Any, second: Any) -> bool:
     return bool(map_leaves(lambda _: 0, first) == map_leaves(lambda _: 0, second))
 
 
-class Structure:
+class Structure(TypeSpec):
     """Describes a part of an element that is not a dense tensor, and that travels as one object."""
 
     value_type: type
     dtype: Any
     shape: Any
-
-    def _identity(self) -> tuple[Any, ...]:
-        raise NotImplementedError
 
     def _to_tensor(self, value: Any) -> Tensor:
         raise NotImplementedError
@@ -70,18 +68,6 @@ class Structure:
     def _with_shape(self, shape: TensorShape) -> Structure:
         raise TypeError(f"A {self.value_type.__name__} in an element cannot be batched or sliced.")
 
-    def is_compatible_with(self, other: Any) -> bool:
-        return bool(self == other)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, type(self)) and self._identity() == other._identity()
-
-    def __hash__(self) -> int:
-        return hash(type(self))
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}{self._identity()}"
-
 
 class SparseTensorSpec(Structure):
     """The type of a sparse tensor and what is known of its dense shape."""
@@ -91,8 +77,8 @@ class SparseTensorSpec(Structure):
     def __init__(self, shape: Any = None, dtype: Any = dtypes.float32) -> None:
         self.shape, self.dtype = TensorShape(shape), dtypes.as_dtype(dtype)
 
-    def _identity(self) -> tuple[Any, ...]:
-        return self.shape.sizes, self.dtype
+    def _serialize(self) -> tuple[Any, ...]:
+        return self.shape, self.dtype
 
     def _to_tensor(self, value: Any) -> Tensor:
         return sparse.pack(value.indices, value.values, value.dense_shape)

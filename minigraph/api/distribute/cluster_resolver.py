@@ -129,9 +129,8 @@ class UnionResolver(ClusterResolver):
     rpc_layer = _overridable("rpc_layer", lambda self: self._resolvers[0].rpc_layer)
 
     def __init__(self, *args: ClusterResolver, **kwargs: Any) -> None:
-        self.task_type, self.task_id, self.rpc_layer = (
-            kwargs.pop(x, None) for x in ("task_type", "task_id", "rpc_layer")
-        )
+        for name in "task_type", "task_id", "rpc_layer":
+            setattr(self, name, kwargs.pop(name, None))
         if kwargs:
             raise ValueError(f"Unexpected kwargs provided {kwargs!r}")
         if not args:

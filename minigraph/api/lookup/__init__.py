@@ -1,5 +1,6 @@
 """Lookup tables."""
 
+from minigraph.api.lookup import experimental
 from minigraph.api.lookup.initializers import KeyValueTensorInitializer, TextFileIndex, TextFileInitializer
 from minigraph.api.lookup.tables import StaticHashTable, StaticVocabularyTable
 
@@ -9,4 +10,5 @@ __all__ = [
     "StaticVocabularyTable",
     "TextFileIndex",
     "TextFileInitializer",
+    "experimental",
 ]

@@ -6,6 +6,8 @@ import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from minigraph.api.train.saveables import SaveableObject, SaveSpec
 from minigraph.formats import lookup_ops
 from minigraph.framework import (
@@ -35,12 +37,16 @@ class LookupInterface:
     def __init__(self, key_dtype: Any, value_dtype: Any) -> None:
         self.key_dtype, self.value_dtype = as_dtype(key_dtype), as_dtype(value_dtype)
 
-    def _open(self, definition: HostOpDef[Tensor], scope: str, shared_name: str | None = None, **attrs: Any) -> None:
-        attrs.update(key_dtype=self.key_dtype, value_dtype=self.value_dtype)
+    def _open(
+        self, definition: HostOpDef[Tensor], scope: str, shared_name: str | None = None, *keys: Tensor, **attrs: Any
+    ) -> None:
+        """`keys` are the op's inputs, from which it then takes the type of its keys."""
+        attrs |= {"value_dtype": self.value_dtype} | ({} if keys else {"key_dtype": self.key_dtype})
         if executing_eagerly():
-            self.resource_handle, self.name = EagerTensor(handle_of(definition.body(**attrs)), dtypes.resource), None
+            table = definition.body(*map(np.asarray, keys), **attrs)
+            self.resource_handle, self.name = EagerTensor(handle_of(table), dtypes.resource), None
         else:
-            self.resource_handle = definition(shared_name=shared_name, name=scope, **attrs)
+            self.resource_handle = definition(*keys, shared_name=shared_name, name=scope, **attrs)
             self.name = self.resource_handle.op.name.rpartition("/")[2]
 
     def _keys(self, keys: Any) -> Tensor:
@@ -78,7 +84,13 @@ class _Stored(LookupInterface):
         return keys, values
 
 
-class HashTable(_Stored):
+class InitializableLookupTableBase(_Stored):
+    """What the tables have in common that an `initializer` fills once."""
+
+    initializer: Any
+
+
+class HashTable(InitializableLookupTableBase):
     """A table that its `initializer` fills once."""
 
     def __init__(
@@ -128,8 +140,12 @@ class MutableHashTable(_Stored):
                     self._open(lookup_ops.mutable_table, scope)
                 else:
                     self._open(lookup_ops.mutable_table_of_tensors, scope, value_shape=self.default_value.shape)
-            if checkpoint and not executing_eagerly():
-                add_to_collection(GraphKeys.SAVEABLE_OBJECTS, _SavedEntries(self, name or self.name))
+            if checkpoint:
+                self._offer_to_savers(name)
+
+    def _offer_to_savers(self, name: str) -> None:
+        if not executing_eagerly():
+            add_to_collection(GraphKeys.SAVEABLE_OBJECTS, _SavedEntries(self, name or self.name))
 
     def insert(self, keys: Any, values: Any, name: str | None = None) -> Any:
         """An op that sets the values of these keys."""

@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-from minigraph.api.train import queue_runner
+from minigraph.api.train import experimental, queue_runner
 from minigraph.api.train.coordinator import Coordinator, LooperThread
 from minigraph.api.train.device_setter import ClusterSpec, replica_device_setter
 from minigraph.api.train.initializing import init_from_checkpoint
@@ -100,6 +100,7 @@ __all__ = [
     "cosine_decay",
     "cosine_decay_restarts",
     "create_global_step",
+    "experimental",
     "exponential_decay",
     "generate_checkpoint_state_proto",
     "get_checkpoint_mtimes",

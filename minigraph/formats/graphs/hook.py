@@ -27,6 +27,11 @@ class _Serialization:
 
         return create_op(op_type, inputs, input_types, name, attrs)
 
+    def set_attr(self, op: Operation, name: str, value: Any) -> None:
+        from minigraph.formats.graphs.changing import set_attr
+
+        set_attr(op, name, value)
+
     def shape_proto(self, shape: TensorShape) -> Any:
         from minigraph.formats.graphs.tensors import shape_proto
 

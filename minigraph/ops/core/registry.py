@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -18,3 +18,6 @@ ON_COMPLEX: dict[str, Callable[..., Any]] = {}
 
 ON_SPARSE: dict[str, Callable[..., Any]] = {}
 """The same, where an operand is a sparse tensor."""
+
+COMPOSITE_TABLES: list[Callable[[], Mapping[str, Callable[..., Any]]]] = []
+"""Each loads, by type, the functions that build a graph file's nodes out of other ops."""

@@ -133,9 +133,13 @@ class ResourceOpDef(HostOpDef[Tensor]):
         context, own = host_context.get(), self._own(attrs)
         name = own["shared_name"] or context.op_name
         if not name:
-            return [handle_of(self.body(**own))]
+            return [handle_of(self.body(*arrays, **own))]
         settings = {"type": self.type, **own}
-        return [handle_of(context.resources.find_or_make(own["container"], name, settings, lambda: self.body(**own)))]
+        return [
+            handle_of(
+                context.resources.find_or_make(own["container"], name, settings, lambda: self.body(*arrays, **own))
+            )
+        ]
 
 
 def resource_op(op_type: str) -> Callable[[Body], HostOpDef[Tensor]]:

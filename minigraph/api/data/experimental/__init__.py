@@ -4,6 +4,9 @@ from minigraph.api.data.dataset import DatasetSpec as DatasetStructure
 from minigraph.api.data.experimental.choosing import Counter, RandomDataset, choose_from_datasets, sample_from_datasets
 from minigraph.api.data.experimental.consuming import (
     Optional,
+    SparseTensorStructure,
+    TensorArrayStructure,
+    TensorStructure,
     TFRecordWriter,
     cardinality,
     from_variant,
@@ -12,12 +15,14 @@ from minigraph.api.data.experimental.consuming import (
     get_structure,
     to_variant,
 )
+from minigraph.api.data.experimental.consuming import OptionalSpec as OptionalStructure
 from minigraph.api.data.experimental.reading import (
     CsvDataset,
     make_batched_features_dataset,
     make_csv_dataset,
     parse_example_dataset,
 )
+from minigraph.api.data.experimental.resampling import rejection_resample
 from minigraph.api.data.experimental.transforms import (
     Reducer,
     bucket_by_sequence_length,
@@ -37,6 +42,8 @@ from minigraph.api.data.experimental.transforms import (
     unique,
 )
 from minigraph.api.data.options import DistributeOptions, MapVectorizationOptions, OptimizationOptions, ThreadingOptions
+from minigraph.api.data.readers import SqlDataset
+from minigraph.framework.specs import TypeSpec as Structure
 from minigraph.runtime.data.sources import AUTOTUNE
 from minigraph.runtime.data.sources import INFINITE as INFINITE_CARDINALITY
 from minigraph.runtime.data.sources import UNKNOWN as UNKNOWN_CARDINALITY
@@ -54,9 +61,15 @@ __all__ = [
     "MapVectorizationOptions",
     "OptimizationOptions",
     "Optional",
+    "OptionalStructure",
     "RandomDataset",
     "Reducer",
+    "SparseTensorStructure",
+    "SqlDataset",
+    "Structure",
     "TFRecordWriter",
+    "TensorArrayStructure",
+    "TensorStructure",
     "ThreadingOptions",
     "bucket_by_sequence_length",
     "cardinality",
@@ -78,6 +91,7 @@ __all__ = [
     "parallel_interleave",
     "parse_example_dataset",
     "prefetch_to_device",
+    "rejection_resample",
     "sample_from_datasets",
     "scan",
     "shuffle_and_repeat",

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from minigraph.api._specs import TensorArraySpec
 from minigraph.api.data import structure
 from minigraph.api.data.dataset import Dataset
 from minigraph.api.data.readers import compression
-from minigraph.framework import Tensor, TensorSpec, dtypes
+from minigraph.framework import Tensor, TensorShape, TensorSpec, dtypes
 from minigraph.framework.conversion import convert
 from minigraph.runtime.data import iterators
 
@@ -46,6 +47,10 @@ class Optional:
     def __init__(self, variant: Tensor, value_structure: Any) -> None:
         self._variant, self.value_structure = variant, value_structure
 
+    @property
+    def _type_spec(self) -> OptionalSpec:
+        return OptionalSpec(self.value_structure)
+
     @staticmethod
     def from_value(value: Any) -> Optional:
         """One that is present."""
@@ -68,6 +73,44 @@ class Optional:
         return structure.from_tensors(
             spec, iterators.optional_get_value(self._variant, name=name, **structure.attributes(spec))
         )
+
+
+class OptionalSpec(structure.Structure):
+    """Describes an `Optional`, which may be part of an element."""
+
+    value_type, dtype, shape = Optional, None, TensorShape(())
+
+    def __init__(self, value_structure: Any) -> None:
+        self._value_structure = value_structure
+
+    @staticmethod
+    def from_value(value: Optional) -> OptionalSpec:
+        """The description of `value`."""
+        return value._type_spec
+
+    def _serialize(self) -> tuple[Any, ...]:
+        return (self._value_structure,)
+
+    def _to_tensor(self, value: Optional) -> Tensor:
+        return value._variant
+
+    def _from_tensor(self, tensor: Tensor) -> Optional:
+        return Optional(tensor, self._value_structure)
+
+
+def TensorStructure(dtype: Any, shape: Any) -> TensorSpec:
+    """`TensorSpec`, with the arguments in their old order."""
+    return TensorSpec(shape, dtype)
+
+
+def SparseTensorStructure(dtype: Any, shape: Any) -> structure.SparseTensorSpec:
+    """`SparseTensorSpec`, with the arguments in their old order."""
+    return structure.SparseTensorSpec(shape, dtype)
+
+
+def TensorArrayStructure(dtype: Any, element_shape: Any, dynamic_size: bool, infer_shape: bool) -> TensorArraySpec:
+    """`TensorArraySpec`, with the arguments in their old order."""
+    return TensorArraySpec(element_shape, dtype, dynamic_size, infer_shape)
 
 
 def get_next_as_optional(iterator: Any) -> Optional:

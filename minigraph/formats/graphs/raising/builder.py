@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from minigraph.formats.graphs.nodes import ABSENT_MARK, CONTROL, Node, input_text
-from minigraph.formats.graphs.raising import operations
+from minigraph.formats.graphs.raising import composites, operations
 from minigraph.formats.graphs.raising.frames import Frame, Frames, kind_of
 from minigraph.formats.graphs.raising.places import Places, Source, joint
 from minigraph.framework import Operation, Tensor, dtypes
@@ -123,11 +123,20 @@ class Builder:
         whole = joint([*inputs, after])
         region = self.places.region_for(self.region, whole.guard, [*inputs, after])
         tensors = [self.places.bring(x.value, region) for x in inputs if isinstance(x.value, Tensor)]
-        made = recipe(tensors) if recipe else self._recipe(node, tensors)
+        made = recipe(tensors) if recipe else self._declared(node, tensors)
         controls = self.places.controls(whole.waits, region)
         with self.graph.inside(region), self.graph.device(node.device):
             name = self.full_name(node) + "/"
-            op = self.graph.add_op(made.type, tensors, made.dtypes, made.attrs, name, made.infer_shapes)
+            if (
+                isinstance(made, str)
+                and len(tensors) == len(node.inputs)
+                and (function := composites.find(node, tensors))
+            ):
+                with self.graph.name_scope(name), self.graph.control_dependencies(controls):
+                    made = composites.build(function, node, tensors)
+            if isinstance(made, str):
+                made = operations.opaque(node, made, self.shared.op_defs.get(node.type), self.uses[node.name])
+            op = self.graph.add_op(made.type, made.inputs or tensors, made.dtypes, made.attrs, name, made.infer_shapes)
         op.control_inputs = controls
         if isinstance(node.attrs.get("_gradient_op_type"), str):
             op.gradient_type = node.attrs["_gradient_op_type"]
@@ -136,12 +145,10 @@ class Builder:
         self.define(node, [Source(x, whole.guard) for x in op.outputs], Source(None, whole.guard, (op,)))
         return op
 
-    def _recipe(self, node: Node, tensors: list[Tensor]) -> operations.Recipe:
-        is_whole, op_def = len(tensors) == len(node.inputs), self.shared.op_defs.get(node.type)
-        found = operations.declared(node, tensors, op_def) if is_whole else f"{node.type}(in this form)"
-        if isinstance(found, str):
-            return operations.opaque(node, found, op_def, self.uses[node.name])
-        return found
+    def _declared(self, node: Node, tensors: list[Tensor]) -> operations.Recipe | str:
+        if len(tensors) != len(node.inputs):
+            return f"{node.type}(in this form)"
+        return operations.declared(node, tensors, self.shared.op_defs.get(node.type))
 
     def add_identity(self, node: Node, source: Source, after: Source) -> Operation:
         """Gives a value the node's name."""

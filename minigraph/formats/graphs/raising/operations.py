@@ -41,6 +41,8 @@ class Recipe(NamedTuple):
     dtypes: Sequence[DType]
     attrs: dict[str, Any]
     infer_shapes: InferShapes | None = None
+    inputs: Sequence[Tensor] | None = None
+    """If they are not the node's own."""
 
 
 def load_ops(types: Iterable[str]) -> None:
@@ -140,6 +142,8 @@ def declared(node: Node, inputs: Sequence[Tensor], op_def: Any = None) -> Recipe
         # The ops that own regions, and private ones, trust their attributes, so no file may spell them.
         is_ours = node.type.startswith("_") or node.type in ("If", "While")
         return f"{node.type}(in this form)" if is_ours else node.type
+    if node.type == "Cast" and any(isinstance(x, DType) and x.is_complex for x in node.attrs.values()):
+        return "Cast(of complex numbers)"
     definition = OPS[node.type]
     if obstacles := list(_obstacles(definition.signature, node, op_def)):
         return f"{node.type}(with {', '.join(obstacles)})"
