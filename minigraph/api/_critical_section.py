@@ -50,7 +50,9 @@ class CriticalSection:
 
 
 def _as_one_op(fn: Callable[[], Any]) -> Any:
-    graph, returned, leaves = get_default_graph(), [], []
+    graph = get_default_graph()
+    returned: list[Any] = []
+    leaves: list[Any] = []
 
     def body() -> list[Any]:
         version = graph.version

@@ -90,8 +90,9 @@ class _SessionResources(Resources):
     def find_or_make(
         self, container: str, name: str, settings: dict[str, Any], make: Callable[[], Resource]
     ) -> Resource:
-        is_shared = settings.get("shared_name") and not self._is_released
-        return (_storage.resources if is_shared else super()).find_or_make(container, name, settings, make)
+        if settings.get("shared_name") and not self._is_released:
+            return _storage.resources.find_or_make(container, name, settings, make)
+        return super().find_or_make(container, name, settings, make)
 
     def wait(self, wait: Callable[[float | None], bool], seconds: float | None) -> bool:
         # A shared queue outlives the session, so nothing wakes the steps that wait there when the session closes.

@@ -20,7 +20,7 @@ def _quotient_or_zero(x: Any, y: Any) -> Any:
     """Of complex numbers."""
     is_zero = tf.equal(tf.abs(y), 0)
     quotient = x / (y + tf.cast(is_zero, y.dtype))
-    return tf.complex(*(tf.where_v2(is_zero, 0, part(quotient)) for part in (tf.real, tf.imag)))
+    return tf.complex(tf.where_v2(is_zero, 0, tf.real(quotient)), tf.where_v2(is_zero, 0, tf.imag(quotient)))
 
 
 def _stitch(*inputs: Any) -> Any:

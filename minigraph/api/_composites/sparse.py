@@ -9,6 +9,7 @@ from typing import Any
 
 import minigraph as tf
 from minigraph.api._composites.common import Table, pulled_back
+from minigraph.ops.sparse import arithmetic
 from minigraph.ops.sparse.ordering import count_of, grouped
 
 
@@ -119,10 +120,10 @@ TABLE: Table = {
     "SparseDenseCwiseMul": _taking("s", lambda sparse, dense: (sparse * dense).values),
     "SparseFillEmptyRows": _taking("s", _fill_rows),
     "SparseFillEmptyRowsGrad": _fill_rows_gradient,
-    "SparseReduceMax": _reduction(tf.sparse_reduce_max),
-    "SparseReduceMaxSparse": _reduction(tf.sparse_reduce_max_sparse),
-    "SparseReduceSum": _reduction(tf.sparse_reduce_sum),
-    "SparseReduceSumSparse": _reduction(tf.sparse_reduce_sum_sparse),
+    "SparseReduceMax": _reduction(arithmetic.sparse_reduce_max),
+    "SparseReduceMaxSparse": _reduction(arithmetic.sparse_reduce_max_sparse),
+    "SparseReduceSum": _reduction(arithmetic.sparse_reduce_sum),
+    "SparseReduceSumSparse": _reduction(arithmetic.sparse_reduce_sum_sparse),
     "SparseSlice": _taking("s", tf.sparse_slice),
     "SparseSliceGrad": lambda grad, indices, start, kept: _values_at(indices, kept + start, grad),
     "SparseSoftmax": _taking("s", lambda sparse: tf.sparse_softmax(sparse).values),

@@ -68,6 +68,9 @@ class Structure(TypeSpec):
     def _with_shape(self, shape: TensorShape) -> Structure:
         raise TypeError(f"A {self.value_type.__name__} in an element cannot be batched or sliced.")
 
+    def is_compatible_with(self, other: Any) -> bool:
+        return super().is_compatible_with(other)
+
 
 class SparseTensorSpec(Structure):
     """The type of a sparse tensor and what is known of its dense shape."""

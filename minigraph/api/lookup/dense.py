@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from minigraph.api.lookup.tables import LookupInterface, MutableHashTable
 from minigraph.formats import lookup_ops
 from minigraph.formats.dense_table_ops import dense_table
@@ -48,7 +50,10 @@ class DenseHashTable(MutableHashTable):
             return super()._find(keys)
         # In a function or eagerly, the op cannot see its table's attributes, and would take each number for a key.
         if executing_eagerly():
-            return convert(lookup_ops.find.body(*(x._array for x in (self.resource_handle, keys, self.default_value))))
+            table = self.resource_handle.op.attrs["value"]
+            return convert(
+                lookup_ops.find.body(table, np.asarray(keys), np.asarray(self.default_value)), self.value_dtype
+            )
         values = super()._find(basic.placeholder_with_default(keys, None))
         values.set_shape(keys.shape[:-1].concatenate(self.default_value.shape))
         return values

@@ -173,7 +173,7 @@ def ngrams(
     name: str | None = None,
 ) -> Tensor:
     """Joins each run of `ngram_width` words along the last axis. `pad_values` is one word, or one for each end."""
-    widths = list(ngram_width) if isinstance(ngram_width, list | tuple) else [ngram_width]
+    widths = list(ngram_width) if isinstance(ngram_width, Sequence) else [ngram_width]
     if min(widths) < 1 or (padding_width is not None and padding_width < 1):
         raise ValueError(f"The widths must be greater than 0, but are {ngram_width} and {padding_width}.")
     if padding_width is not None and pad_values is None:

@@ -99,6 +99,29 @@ def scaled(make):
     return case
 
 
+def synchronized(b):
+    """One thread plays two workers and the chief's runner."""
+    tf = b.tf
+    w, table, step = (
+        tf.Variable(2.0, name="w"),
+        tf.Variable([[1.0], [2.0]], name="table"),
+        tf.train.create_global_step(),
+    )
+    row, averages = tf.placeholder(tf.int32, [1]), tf.train.ExponentialMovingAverage(0.5)
+    optimizer = tf.train.SyncReplicasOptimizer(tf.train.MomentumOptimizer(0.1, 0.5), 2, 1, averages, [w])
+    train, seen = optimizer.minimize(tf.reduce_sum(tf.square(w * tf.gather(table, row))), step), []
+    start = optimizer.get_init_tokens_op(2)
+    with b.session() as session:
+        session.run(optimizer.chief_init_op)
+        session.run(start)
+        for rows in (0, 1), (1, 1, 0):  # In the second round, the first gradient is stale.
+            tokens = [session.run(train, {row: [each]}) for each in rows]
+            session.run(optimizer.get_chief_queue_runner().enqueue_ops)
+            seen.append(plain([tokens, session.run([w, table, step, averages.average(w)])]))
+            session.run(start)
+    return {"seen": seen, "variables": [v.name for v in tf.global_variables() + tf.local_variables()]}
+
+
 def query(b):
     tf = b.tf
     with tempfile.TemporaryDirectory() as folder:
@@ -159,6 +182,7 @@ CASES = {
     "sections": sections,
     "fixed scale": scaled(lambda tf: tf.train.experimental.FixedLossScale(8)),
     "dynamic scale": scaled(lambda tf: tf.train.experimental.DynamicLossScale(4, 2)),
+    "synchronized": synchronized,
     "query": query,
     "specs": specs,
 }

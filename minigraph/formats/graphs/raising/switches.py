@@ -40,6 +40,10 @@ def _is_possible(builder: Builder, source: Source) -> bool:
 
 def _merge(builder: Builder, node: Node, inputs: list[Source], after: Source) -> bool:
     possible = [each for each in inputs if _is_possible(builder, each)]
+    if len(possible) == 2 and 1 not in builder.uses[node.name]:
+        # A `Merge` may give any input that is alive, so one that is alive whenever the other is will do. The dense
+        # shape of a branch's sparse gradient is such an input.
+        possible = [a for a, b in (possible, possible[::-1]) if set(a.guard) < set(b.guard)] or possible
     if len(possible) == 1:
         if not isinstance(possible[0].value, Tensor):
             return builder.alias(node, possible[0])
