@@ -87,7 +87,11 @@ class _Stored(LookupInterface):
 class InitializableLookupTableBase(_Stored):
     """What the tables have in common that an `initializer` fills once."""
 
-    initializer: Any
+    def __init__(self, default_value: Any, initializer: Any) -> None:
+        super().__init__(initializer.key_dtype, initializer.value_dtype)
+        with init_scope():
+            self.default_value = convert(default_value, self.value_dtype)
+        self.default_value.shape.merge_with(())
 
 
 class HashTable(InitializableLookupTableBase):
@@ -96,10 +100,8 @@ class HashTable(InitializableLookupTableBase):
     def __init__(
         self, initializer: Any, default_value: Any, shared_name: str | None = None, name: str | None = None
     ) -> None:
-        super().__init__(initializer.key_dtype, initializer.value_dtype)
+        super().__init__(default_value, initializer)
         with init_scope():
-            self.default_value = convert(default_value, self.value_dtype)
-            self.default_value.shape.merge_with(())
             with name_scope(name, "hash_table") as scope:
                 self._open(lookup_ops.hash_table, scope, shared_name)
             self.initializer = self.init = initializer.initialize(self)
