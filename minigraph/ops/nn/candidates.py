@@ -23,6 +23,7 @@ Lowered = tuple[Value, Value, Value]
 _Draw = Callable[[Value, int], Value]
 _DRAWS_PER_BLOCK = 2
 _BLOCKS_PER_SAMPLE = 512
+_MOST_COUNTED = 2**31 - 1
 
 
 def _shapes(op: Operation) -> list[TensorShape]:
@@ -39,14 +40,15 @@ def _sampler(
     return op(op_type, types={"true_classes": dtypes.int64}, out=out, shape=_shapes, state=state, differentiable=False)
 
 
-def _distinct(state: Value, draw: _Draw, count: int) -> tuple[Value, Value]:
-    """The first `count` different classes that are drawn, and how many draws that takes."""
+def _distinct(state: Value, draw: _Draw, count: int, per_block: int) -> tuple[Value, Value]:
+    """The first `count` different classes that are drawn, and how many draws that takes. -1 is no draw."""
     slots = prim.iota([count])
 
     def try_block(block: Value, chosen: Value, found: Value, tries: Value) -> tuple[Value, list[Value]]:
-        classes = draw(block, _DRAWS_PER_BLOCK)
-        for lane in range(_DRAWS_PER_BLOCK):
-            drawn, is_wanted = prim.take(classes, 0, lane), found < count
+        classes = draw(block, per_block)
+        for lane in range(per_block):
+            drawn = prim.take(classes, 0, lane)
+            is_wanted = (found < count) & (drawn >= 0)
             is_new = is_wanted & ~prim.reduce("or", prim.eq(chosen, drawn), [0])
             chosen = prim.select(is_new & prim.eq(slots, found), drawn, chosen)
             found, tries = found + prim.convert(is_new, Element.I64), tries + prim.convert(is_wanted, Element.I64)
@@ -59,12 +61,22 @@ def _distinct(state: Value, draw: _Draw, count: int) -> tuple[Value, Value]:
     return chosen, tries
 
 
+def _hits(state: Value, draw: _Draw, count: int) -> Value:
+    """The first `count` draws that are not -1. At most a third are, so the spare ones all but surely suffice."""
+    classes = draw(state, 2 * count + 128)
+    places = prim.scan("add", prim.convert(classes >= 0, Element.I64), 0) - 1
+    kept = prim.scatter("max", prim.zeros([count + 1], Element.I64), [places], classes)
+    return prim.slice_axis(kept, 0, 0, count)
+
+
 def _sample(
     state: Value,
     true_classes: Value,
     draw: _Draw,
     probability: Callable[[Value], Value],
     attrs: tuple[int, int, bool, int],
+    per_block: int = _DRAWS_PER_BLOCK,
+    may_miss: bool = False,
 ) -> Lowered:
     num_true, count, unique, possible = attrs
     prim.check(
@@ -72,12 +84,12 @@ def _sample(
         "true_classes must have num_true columns",
     )
     if not unique:
-        sampled = draw(state, count)
+        sampled = _hits(state, draw, count) if may_miss else draw(state, count)
         of_true, of_sampled = (prim.convert(probability(x), Element.F32) * count for x in (true_classes, sampled))
         return sampled, of_true, of_sampled
     if count > possible:
         prim.fail("Cannot draw {} different classes, since only {} are possible.", count, possible)
-    sampled, tries = _distinct(state, draw, count)
+    sampled, tries = _distinct(state, draw, count, per_block)
 
     def expected(classes: Value) -> Value:
         p = prim.convert(probability(classes), Element.F32)
@@ -122,18 +134,25 @@ def _log_uniform(
     return _sample(_reserve(num_sampled), true_classes, draw, probability, (num_true, num_sampled, unique, range_max))
 
 
-def _by_weight(state: Value, true_classes: Value, weights: Value, attrs: tuple[int, int, bool, int]) -> Lowered:
-    totals = prim.scan("add", weights, 0)
-    total, length = prim.take(totals, 0, weights.shape[0] - 1), weights.shape[0]
-
-    def draw(state: Value, count: int) -> Value:
-        targets = generator.uniform(state, [1, count], Element.F64) * total
-        return prim.flatten(search(prim.reshape(totals, [1, length]), targets))
-
+def _share(weights: Value, total: Value) -> Callable[[Value], Value]:
     def probability(classes: Value) -> Value:
-        return prim.select((classes >= 0) & (classes < length), prim.gather(weights, [classes]) / total, 0)
+        shares = prim.convert(prim.gather(weights, [classes]), Element.F64) / prim.convert(total, Element.F64)
+        return prim.select((classes >= 0) & (classes < weights.shape[0]), shares, 0)
 
-    return _sample(state, true_classes, draw, probability, attrs)
+    return probability
+
+
+def _alias_table(weights: Sequence[float]) -> tuple[Value, Value]:
+    """Vose's (1991) table: a class that is picked evenly stays with some chance, or else gives way to its alias."""
+    total, aliases = math.fsum(weights), list(range(len(weights)))
+    chances = [weight * len(weights) / total for weight in weights]
+    rare, common = ([i for i, chance in enumerate(chances) if (chance < 1) == side] for side in (True, False))
+    while rare and common:
+        filled, donor = rare.pop(), common.pop()
+        aliases[filled] = donor
+        chances[donor] -= 1 - chances[filled]
+        (rare if chances[donor] < 1 else common).append(donor)
+    return prim.constant(chances, Element.F32), prim.constant(aliases, Element.I64)
 
 
 @_sampler("FixedUnigramCandidateSampler")
@@ -150,9 +169,17 @@ def _fixed_unigram(
 ) -> Lowered:
     if len(unigrams) != range_max:
         prim.fail("range_max is {}, but there are {} classes, the reserved ones included.", range_max, len(unigrams))
-    possible = int(np.count_nonzero(unigrams))
-    weights = prim.constant(np.array(unigrams, np.float64))
-    return _by_weight(_reserve(num_sampled), true_classes, weights, (num_true, num_sampled, unique, possible))
+    chances, aliases = _alias_table(unigrams)
+
+    def draw(state: Value, count: int) -> Value:
+        words = generator.unsigned_integers(state, [count, 2], Element.U32)
+        picked = prim.convert(prim.rem(prim.take(words, 1, 1), range_max), Element.I64)
+        stays = generator.fractions(prim.take(words, 1, 0), Element.F32) < prim.gather(chances, [picked])
+        return prim.select(stays, picked, prim.gather(aliases, [picked]))
+
+    probability = _share(prim.constant(unigrams, Element.F64), prim.constant(math.fsum(unigrams)))
+    attrs = num_true, num_sampled, unique, int(np.count_nonzero(unigrams))
+    return _sample(_reserve(num_sampled), true_classes, draw, probability, attrs)
 
 
 def _generator_and_counts(name: str, attrs: Mapping[str, Any]) -> State:
@@ -171,10 +198,19 @@ def _learned_unigram(
     both = slot.read()
     state, counts = prim.slice_axis(both, 0, 0, 3), prim.slice_axis(both, 0, 3, range_max)
     following = state + prim.constant([0, _BLOCKS_PER_SAMPLE * num_sampled, 0], Element.U64)
-    slot.write(prim.concat([following, prim.scatter("add", counts, [true_classes], prim.constant(1, Element.U64))], 0))
-    return _by_weight(
-        state, true_classes, prim.convert(counts, Element.F64), (num_true, num_sampled, unique, range_max)
-    )
+    totals = prim.scan("add", prim.convert(counts, Element.I64), 0)
+    total, seen = prim.take(totals, 0, range_max - 1), prim.flatten(true_classes)
+    is_counted = prim.convert(prim.iota(seen.shape) + total < _MOST_COUNTED, Element.U64)
+    slot.write(prim.concat([following, prim.scatter("add", counts, [seen], is_counted)], 0))
+
+    def draw(state: Value, count: int) -> Value:
+        words = prim.convert(generator.unsigned_integers(state, [1, count], Element.U32), Element.I64)
+        classes = search(prim.reshape(totals, [1, range_max]), prim.rem(words, total))
+        # The least words are left out, so that each remainder has equally many.
+        return prim.flatten(prim.select(words < prim.rem(2**32, total), -1, classes))
+
+    attrs = num_true, num_sampled, unique, range_max
+    return _sample(state, true_classes, draw, _share(counts, total), attrs, per_block=4, may_miss=True)
 
 
 def uniform_candidate_sampler(
@@ -241,6 +277,7 @@ def fixed_unigram_candidate_sampler(
     if vocab_file:
         unigrams = [float(line.rpartition(",")[2]) for line in Path(vocab_file).read_text().splitlines() if line]
     weights = np.concatenate([np.zeros(num_reserved_ids), np.asarray(unigrams, np.float64) ** distortion])
+    weights = weights.astype(np.float32)
     weights[np.arange(len(weights)) % num_shards != shard] = 0
     if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
         raise ValueError("The counts must be finite and not negative, and some in this shard must be positive.")

@@ -18,7 +18,7 @@ from minigraph.ir import Element, Size, Value, prim, sizes
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import State, lowering
 
-_BLOCKS_PER_NUMBER = 256
+BLOCKS_PER_NUMBER = 256
 """How far a run moves the counter for each number it draws, used or not."""
 _MANTISSA_BITS = {Element.F16: 10, Element.BF16: 7, Element.F32: 23, Element.F64: 52}
 _UNSIGNED = {2: Element.U16, 4: Element.U32, 8: Element.U64}
@@ -54,7 +54,7 @@ def skip(state: Value, blocks: Size) -> Value:
 
 def reserve(count: Size) -> Value:
     """The state from which this run of the op being lowered draws `count` numbers. The next run starts beyond them."""
-    return reserve_blocks(count * _BLOCKS_PER_NUMBER)
+    return reserve_blocks(count * BLOCKS_PER_NUMBER)
 
 
 def reserve_blocks(blocks: Size) -> Value:
@@ -87,7 +87,7 @@ def _join(high: Value, low: Value) -> Value:
     return prim.convert(high, Element.U64) << 32 | prim.convert(low, Element.U64)
 
 
-def _fractions(words: Value, element: Element) -> Value:
+def fractions(words: Value, element: Element) -> Value:
     """Numbers in [0, 1): random bits under the exponent of 1, less 1."""
     unsigned = _UNSIGNED[element.bytes]
     bits = _join(*_alternate(words)) if element is Element.F64 else prim.convert(words, unsigned)
@@ -96,9 +96,9 @@ def _fractions(words: Value, element: Element) -> Value:
     return prim.bitcast(bits & mantissa | one, element) - 1
 
 
-def _normals(words: Value, element: Element) -> Value:
+def normals(words: Value, element: Element) -> Value:
     """The Box-Muller transform, in float32 at least."""
-    size, turn = _alternate(_fractions(words, Element.F64 if element is Element.F64 else Element.F32))
+    size, turn = _alternate(fractions(words, Element.F64 if element is Element.F64 else Element.F32))
     radius = prim.sqrt(-2 * prim.log(prim.max(size, 1e-7)))
     angle = prim.convert(prim.convert(turn, Element.F64) * math.tau, turn.element)
     return prim.stack([radius * prim.sin(angle), radius * prim.cos(angle)], 1)
@@ -106,7 +106,12 @@ def _normals(words: Value, element: Element) -> Value:
 
 def uniform(state: Value, shape: Sequence[Size], element: Element) -> Value:
     """Floats in [0, 1)."""
-    return _leading(_fractions(_blocks(state, shape, element), element), shape)
+    return _leading(fractions(_blocks(state, shape, element), element), shape)
+
+
+def own_blocks(state: Value, count: Size) -> Value:
+    """A block of four words for each of `count` numbers, from the stretch of the counter that is reserved for it."""
+    return prim.random_bits(state, count, BLOCKS_PER_NUMBER)
 
 
 def unsigned_integers(state: Value, shape: Sequence[Size], element: Element) -> Value:
@@ -116,7 +121,7 @@ def unsigned_integers(state: Value, shape: Sequence[Size], element: Element) -> 
 
 
 def normal(state: Value, shape: Sequence[Size], element: Element) -> Value:
-    return prim.convert(_leading(_normals(_blocks(state, shape, element), element), shape), element)
+    return prim.convert(_leading(normals(_blocks(state, shape, element), element), shape), element)
 
 
 def truncated_normal(state: Value, shape: Sequence[Size], element: Element) -> Value:
@@ -127,9 +132,9 @@ def truncated_normal(state: Value, shape: Sequence[Size], element: Element) -> V
     width = _per_block(element)
     groups = sizes.ceildiv(sizes.product(shape), width)
     tries = 4 if width == 2 else 3
-    stride = width * _BLOCKS_PER_NUMBER // 4
+    stride = width * BLOCKS_PER_NUMBER // 4
     words = prim.stack([prim.random_bits(skip(state, block), groups, stride) for block in range(tries)], 0)
-    draws = prim.reshape(_normals(words, element), [tries, groups, width])
+    draws = prim.reshape(normals(words, element), [tries, groups, width])
     kept = [prim.zeros([groups], draws.element)] * width
     # From the last draw to the first, each one in range goes to the front and pushes the others back.
     for block in reversed(range(tries)):

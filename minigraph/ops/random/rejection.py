@@ -1,4 +1,8 @@
-"""Gamma and Poisson numbers, which are drawn until one is accepted."""
+"""Gamma and Poisson numbers, which are drawn until one is accepted.
+
+As in TensorFlow, each number has its own stretch of the counter, and takes the draws of a block from last to first.
+Every round of a loop here reads the next block of all the stretches at once.
+"""
 
 from __future__ import annotations
 
@@ -16,27 +20,108 @@ from minigraph.ops.maths.incomplete import igamma_grad_a
 from minigraph.ops.random import generator
 from minigraph.ops.random.distributions import shape_tensor
 
-_Draw = Callable[..., Value]
+_FEW_EVENTS = 10
+"""The mean below which Poisson events are counted one by one."""
 
 
-def _until_accepted(state: Value, needed: Value, attempt: Callable[[_Draw], tuple[Value, Value]]) -> Value:
-    """`attempt(draw)` gives candidates and which are accepted. Each `draw(kind)` gives fresh float64 numbers."""
-
-    def step(state: Value, needed: Value, last: Value) -> tuple[Value, list[Value]]:
-        def draw(kind: _Draw = generator.uniform) -> Value:
-            nonlocal state
-            numbers = kind(state, needed.shape, Element.F64)
-            state = generator.skip(state, sizes.ceildiv(needed.size, 2))
-            return numbers
-
-        values, is_final = attempt(draw)
-        return needed & ~is_final, [state, needed & ~is_final, prim.select(needed, values, last)]
-
-    return prim.repeat(step, [state, needed, prim.zeros(needed.shape, Element.F64)], needed)[2]
+def _by_parameter(shape: Value, parameter: Value, draw: Callable[[Value, Value], Value]) -> Value:
+    """What `draw(state, parameters)` makes of a flat list in which the samples of one parameter are adjacent."""
+    extents = prim.shape_of(shape)
+    table = (parameter.size, sizes.product(extents))
+    spread = prim.flatten(prim.broadcast_to(prim.reshape(parameter, [parameter.size, 1]), table))
+    drawn = prim.reshape(draw(generator.reserve(spread.size), spread), table)
+    return prim.reshape(prim.transpose(drawn, [1, 0]), (*extents, *parameter.shape))
 
 
-def _spread(shape: Value, parameter: Value) -> Value:
-    return prim.broadcast_to(prim.convert(parameter, Element.F64), (*prim.shape_of(shape), *parameter.shape))
+def _in_turn(pairs: Value) -> list[Value]:
+    """The two draws of each block, in the order of their use."""
+    rows = prim.reshape(pairs, [pairs.size // 2, 2])
+    return [prim.take(rows, 1, 1), prim.take(rows, 1, 0)]
+
+
+def _uniforms(state: Value, like: Value) -> list[Value]:
+    return _in_turn(generator.fractions(generator.own_blocks(state, like.size), Element.F64))
+
+
+def _is_there(x: Value) -> Value:
+    return prim.eq(x, x)
+
+
+def _marsaglia_tsang(state: Value, alpha: Value) -> Value:
+    """Marsaglia and Tsang (2000). A block gives two normal or two uniform draws, whichever have run out.
+
+    NaN stands for a draw that is used up, and for a result that is not yet there.
+    """
+    d = alpha + prim.select(alpha < 1, prim.constant(2 / 3), -1 / 3)
+    slope, is_exponential = 1 / 3 / prim.sqrt(d), abs(alpha - 1) < np.finfo(np.float64).eps
+    nothing = prim.full(alpha.shape, np.nan, Element.F64)
+
+    def step(state: Value, x: Value, next_x: Value, u: Value, found: Value, last: Value) -> tuple[Value, list[Value]]:
+        words = generator.own_blocks(state, alpha.size)
+        normals = _in_turn(generator.normals(words, Element.F64))
+        first, second = (prim.select(1 + slope * each > 0, each, np.nan) for each in normals)
+        takes_normals = ~_is_there(x) & ~_is_there(found)
+        x = prim.select(takes_normals, prim.select(_is_there(first), first, second), x)
+        next_x = prim.select(takes_normals & _is_there(first), second, next_x)
+        fresh = _in_turn(generator.fractions(words, Element.F64))
+        u, next_u = prim.select(takes_normals, u, fresh[0]), prim.select(takes_normals, np.nan, fresh[1])
+        for _ in range(2):
+            last = prim.select(_is_there(found) & ~_is_there(last), u, last)
+            is_tried = ~_is_there(found) & _is_there(x) & _is_there(u)
+            root = 1 + slope * x
+            v = root * root * root
+            is_accepted = is_tried & (prim.log(u) < 0.5 * x * x + d * (1 - v + prim.log(v)))
+            found = prim.select(is_accepted, d * v, found)
+            last = prim.select(is_accepted & (alpha >= 1), 1, last)
+            x, next_x = prim.select(is_tried, next_x, x), prim.select(is_tried, np.nan, next_x)
+            u, next_u = prim.select(is_tried, next_u, u), prim.select(is_tried, np.nan, next_u)
+        return ~_is_there(last), [generator.skip(state, 1), x, next_x, u, found, last]
+
+    # An alpha below 1 needs a `last` uniform draw to scale what is `found`. The exponential needs only that draw.
+    is_plain = (alpha > 0) & (alpha < np.inf)
+    found, last = prim.select(is_plain & ~is_exponential, nothing, 0), prim.select(is_plain, nothing, 1)
+    *_, found, last = prim.repeat(step, [state, nothing, nothing, nothing, found, last], is_plain)
+    drawn = prim.select(is_exponential, -prim.log(1 - last), found * prim.exp(prim.log(last) / alpha))
+    return prim.select(is_plain, drawn, prim.select(alpha >= 0, alpha, np.nan))
+
+
+def _knuth(state: Value, mean: Value, is_needed: Value) -> Value:
+    """How many uniform draws can be multiplied before the product falls to `exp(-mean)`."""
+    limit = prim.exp(-mean)
+
+    def step(state: Value, product: Value, count: Value) -> tuple[Value, list[Value]]:
+        for u in _uniforms(state, mean):
+            product = product * u
+            count = count + prim.convert(product > limit, mean.element)
+        return is_needed & (product > limit), [generator.skip(state, 1), product, count]
+
+    zeros = prim.zeros(mean.shape, mean.element)
+    return prim.repeat(step, [state, zeros + 1, zeros], is_needed)[2]
+
+
+def _hoermann(state: Value, mean: Value, is_needed: Value) -> Value:
+    """The transformed rejection of Hoermann (1993)."""
+    b = 0.931 + 2.53 * prim.sqrt(mean)
+    a = 0.02483 * b - 0.059
+
+    def step(state: Value, found: Value) -> tuple[Value, list[Value]]:
+        fraction, v = _uniforms(state, mean)
+        u = fraction - 0.5
+        edge = 0.5 - abs(u)
+        k = prim.floor((2 * a / edge + b) * u + mean + 0.43)
+        is_sure = (edge >= 0.07) & (v <= 0.9277 - 3.6224 / (b - 2))
+        height = prim.log(v * (1.1239 + 1.1328 / (b - 3.4)) / (a / (edge * edge) + b))
+        is_below = (k >= 0) & (height <= k * prim.log(mean) - mean - prim.lgamma(k + 1))
+        found = prim.select((found < 0) & (is_sure | is_below), k, found)
+        return found < 0, [generator.skip(state, 1), found]
+
+    return prim.repeat(step, [state, prim.select(is_needed, -1, mean)], is_needed)[1]
+
+
+def _poisson_draws(state: Value, mean: Value) -> Value:
+    is_small, is_large = mean < _FEW_EVENTS, (mean >= _FEW_EVENTS) & (mean < np.inf)
+    many = _hoermann(state, prim.select(is_large, mean, _FEW_EVENTS), is_large)
+    return prim.select(is_small, _knuth(state, mean, is_small), prim.select(is_large, many, mean))
 
 
 def _drawn_shape(op: Operation) -> TensorShape:
@@ -52,19 +137,7 @@ def _drawn_shape(op: Operation) -> TensorShape:
     state=generator.generator_state,
 )
 def _gamma(shape: Value, alpha: Value, *, seed: int = 0, seed2: int = 0) -> Value:
-    a = _spread(shape, alpha)
-    d = prim.select(a < 1, a + 1, a) - 1 / 3
-
-    def attempt(draw: _Draw) -> tuple[Value, Value]:
-        # Marsaglia and Tsang (2000).
-        x = draw(generator.normal)
-        root = 1 + x / prim.sqrt(9 * d)
-        v = root * root * root
-        is_rejected = (v <= 0) | (prim.log(draw()) >= 0.5 * x * x + d * (1 - v + prim.log(v)))
-        return d * v * prim.select(a < 1, prim.pow(draw(), 1 / a), 1), ~is_rejected
-
-    drawn = _until_accepted(generator.reserve(a.size), a > 0, attempt)
-    return prim.convert(prim.select(a >= 0, drawn, np.nan), alpha.element)
+    return prim.convert(_by_parameter(shape, prim.convert(alpha, Element.F64), _marsaglia_tsang), alpha.element)
 
 
 @_gamma.gradient
@@ -101,30 +174,7 @@ def random_gamma(
     differentiable=False,
 )
 def _poisson(shape: Value, rate: Value, *, seed: int = 0, seed2: int = 0, dtype: DType = dtypes.int64) -> Value:
-    mean = _spread(shape, rate)
-    state, is_small = generator.reserve(mean.size), mean < 10
-    quantile = generator.uniform(generator.reserve(mean.size), mean.shape, Element.F64)
-
-    def count_up(k: Value, mass: Value, total: Value) -> tuple[Value, list[Value]]:
-        goes_on = is_small & (total <= quantile) & (mass > 1e-20)
-        k = k + prim.convert(goes_on, Element.F64)
-        mass = prim.select(goes_on, mass * mean / k, 0)
-        return goes_on, [k, mass, total + mass]
-
-    def attempt(draw: _Draw) -> tuple[Value, Value]:
-        # The transformed rejection of Hoermann (1993).
-        b = 0.931 + 2.53 * prim.sqrt(mean)
-        a, u, v = 0.02483 * b - 0.059, draw() - 0.5, draw()
-        edge = 0.5 - abs(u)
-        k = prim.floor((2 * a / edge + b) * u + mean + 0.43)
-        height = prim.log(v * (1.1239 + 1.1328 / (b - 3.4)) / (a / (edge * edge) + b))
-        is_sure = (edge >= 0.07) & (v <= 0.9277 - 3.6224 / (b - 2))
-        return k, is_sure | ((k >= 0) & (height <= k * prim.log(mean) - mean - prim.lgamma(k + 1)))
-
-    few = prim.repeat(count_up, [prim.zeros(mean.shape, Element.F64), prim.exp(-mean), prim.exp(-mean)], is_small)[0]
-    is_large = (mean >= 10) & (mean < np.inf)
-    many = prim.select(is_large, _until_accepted(state, is_large, attempt), mean)
-    return prim.convert(prim.select(is_small, few, many), element_of(dtype))
+    return prim.convert(_by_parameter(shape, prim.convert(rate, Element.F64), _poisson_draws), element_of(dtype))
 
 
 def random_poisson(

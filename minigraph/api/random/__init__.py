@@ -1,5 +1,6 @@
 """`tf.random`: random numbers and their seeds."""
 
+from minigraph.api.random import experimental
 from minigraph.framework import get_seed, set_random_seed
 from minigraph.ops.nn.candidates import (
     all_candidate_sampler,
@@ -25,6 +26,7 @@ from minigraph.ops.random.stateless import (
 __all__ = [
     "all_candidate_sampler",
     "categorical",
+    "experimental",
     "fixed_unigram_candidate_sampler",
     "gamma",
     "get_seed",
