@@ -1,5 +1,6 @@
 """`tf.linalg`: products, norms, diagonals and factors of matrices."""
 
+from minigraph.api.linalg.circulant import LinearOperatorCirculant, LinearOperatorCirculant2D, LinearOperatorCirculant3D
 from minigraph.api.linalg.composed import (
     LinearOperatorAdjoint,
     LinearOperatorBlockDiag,
@@ -56,6 +57,9 @@ __all__ = [
     "LinearOperator",
     "LinearOperatorAdjoint",
     "LinearOperatorBlockDiag",
+    "LinearOperatorCirculant",
+    "LinearOperatorCirculant2D",
+    "LinearOperatorCirculant3D",
     "LinearOperatorComposition",
     "LinearOperatorDiag",
     "LinearOperatorFullMatrix",

@@ -9,6 +9,7 @@ from typing import Any
 from minigraph.api.linalg.operators import LinearOperator, LinearOperatorFullMatrix, with_common_batch
 from minigraph.framework import Tensor, convert_to_tensor, dtypes
 from minigraph.ops import arrays, linalg, maths
+from minigraph.ops.linalg.routines import adjoint_of
 
 
 class _Folded(LinearOperatorFullMatrix):
@@ -51,11 +52,11 @@ class LinearOperatorBlockDiag(_Folded):
 
 
 class LinearOperatorAdjoint(LinearOperatorFullMatrix):
-    """The transpose of an operator."""
+    """The conjugate transpose of an operator."""
 
     def __init__(self, operator: LinearOperator, *hints: Any, **named_hints: Any) -> None:
         self.operator = operator
-        super().__init__(arrays.matrix_transpose(operator.to_dense()), *hints, **named_hints)
+        super().__init__(adjoint_of(operator.to_dense()), *hints, **named_hints)
 
 
 class LinearOperatorInversion(LinearOperatorFullMatrix):
@@ -67,7 +68,7 @@ class LinearOperatorInversion(LinearOperatorFullMatrix):
 
 
 class LinearOperatorLowRankUpdate(LinearOperatorFullMatrix):
-    """`base_operator + u @ diag(diag_update) @ v.T`, where `v` defaults to `u`."""
+    """`base_operator + u @ diag(diag_update) @ v.H`, where `v` defaults to `u`."""
 
     def __init__(
         self,
@@ -83,7 +84,7 @@ class LinearOperatorLowRankUpdate(LinearOperatorFullMatrix):
         self.u, self.v = (convert_to_tensor(x, base_operator.dtype) for x in (u, u if v is None else v))
         self.diag_update = None if diag_update is None else convert_to_tensor(diag_update, base_operator.dtype)
         left = self.u if self.diag_update is None else self.u * self.diag_update[..., None, :]
-        super().__init__(base_operator.to_dense() + maths.matmul(left, self.v, transpose_b=True), *hints, **named_hints)
+        super().__init__(base_operator.to_dense() + maths.matmul(left, self.v, adjoint_b=True), *hints, **named_hints)
 
 
 class LinearOperatorHouseholder(LinearOperatorFullMatrix):
@@ -93,7 +94,7 @@ class LinearOperatorHouseholder(LinearOperatorFullMatrix):
         self.reflection_axis = convert_to_tensor(reflection_axis)
         unit = self.reflection_axis / maths.norm(self.reflection_axis, axis=-1, keepdims=True)
         identity = arrays.eye(arrays.shape(unit)[-1], dtype=unit.dtype)
-        super().__init__(identity - 2 * unit[..., None] * unit[..., None, :], *hints, **named_hints)
+        super().__init__(identity - 2 * unit[..., None] * maths.conj(unit)[..., None, :], *hints, **named_hints)
 
 
 class LinearOperatorToeplitz(LinearOperatorFullMatrix):

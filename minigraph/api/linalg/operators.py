@@ -8,6 +8,7 @@ from minigraph.framework import Dimension, DType, Tensor, TensorShape, convert_t
 from minigraph.ops import arrays, linalg, maths
 from minigraph.ops.basic import group
 from minigraph.ops.debugging.requiring import required
+from minigraph.ops.linalg.routines import adjoint_of
 from minigraph.ops.linalg.solving import slogdet
 
 
@@ -55,7 +56,7 @@ class LinearOperator:
         return self._matmul(arrays.eye(self.domain_dimension_tensor(), None, self.batch_shape_tensor(), self.dtype))
 
     def _matmul(self, x: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
-        return maths.matmul(self._to_dense(), x, adjoint, adjoint_arg)
+        return maths.matmul(self._to_dense(), x, adjoint_a=adjoint, adjoint_b=adjoint_arg)
 
     def _solve(self, rhs: Tensor, adjoint: bool = False) -> Tensor:
         return convert_to_tensor(linalg.matrix_solve(*with_common_batch(self._to_dense(), rhs), adjoint))
@@ -102,7 +103,7 @@ class LinearOperator:
             return self._to_dense()
 
     def matmul(self, x: Any, adjoint: bool = False, adjoint_arg: bool = False, name: str = "matmul") -> Any:
-        """The product with a matrix, or with another operator. The flags transpose either first."""
+        """The product with a matrix, or with another operator. The flags take the adjoint of either first."""
         if isinstance(x, LinearOperator):
             return LinearOperatorFullMatrix(self.matmul(x.to_dense(), adjoint, adjoint_arg, name))
         with self._scope(name):
@@ -121,7 +122,7 @@ class LinearOperator:
             return LinearOperatorFullMatrix(self.solve(rhs.to_dense(), adjoint, adjoint_arg, name))
         with self._scope(name):
             rhs = convert_to_tensor(rhs, self.dtype, "rhs")
-            return self._solve(arrays.matrix_transpose(rhs) if adjoint_arg else rhs, adjoint=adjoint)
+            return self._solve(adjoint_of(rhs) if adjoint_arg else rhs, adjoint=adjoint)
 
     def solvevec(self, rhs: Any, adjoint: bool = False, name: str = "solve") -> Tensor:
         return arrays.squeeze(self.solve(convert_to_tensor(rhs, self.dtype)[..., None], adjoint, name=name), [-1])
@@ -145,7 +146,7 @@ class LinearOperator:
         return maths.add(self.to_dense(name), x)
 
     def adjoint(self, name: str = "adjoint") -> LinearOperator:
-        return LinearOperatorFullMatrix(arrays.matrix_transpose(self.to_dense(name)), *self._hints())
+        return LinearOperatorFullMatrix(adjoint_of(self.to_dense(name)), *self._hints())
 
     H = property(adjoint)
 
@@ -164,16 +165,16 @@ class LinearOperator:
         return group(required(condition, condition, f"The operator is not {quality}."), name=name)
 
     def assert_non_singular(self, name: str = "assert_non_singular") -> Any:
-        return self._assertion(maths.is_finite(self._log_abs_determinant()), "invertible", name)
+        return self._assertion(maths.is_finite(maths.real(self._log_abs_determinant())), "invertible", name)
 
     def assert_self_adjoint(self, name: str = "assert_self_adjoint") -> Any:
         dense = self._to_dense()
-        return self._assertion(maths.equal(dense, arrays.matrix_transpose(dense)), "self-adjoint", name)
+        return self._assertion(maths.equal(dense, adjoint_of(dense)), "self-adjoint", name)
 
     def assert_positive_definite(self, name: str = "assert_positive_definite") -> Any:
         dense = self._to_dense()
-        values = linalg.self_adjoint_eigvals(dense + arrays.matrix_transpose(dense))
-        return self._assertion(values > 0, "positive definite", name)
+        values = linalg.self_adjoint_eigvals(dense + adjoint_of(dense))
+        return self._assertion(maths.real(values) > 0, "positive definite", name)
 
 
 class LinearOperatorFullMatrix(LinearOperator):
@@ -213,7 +214,9 @@ class LinearOperatorDiag(_Triangular):
         self.diag = convert_to_tensor(diag, name="diag")
         self.diag.shape.with_rank_at_least(1)
         super().__init__(self.diag.dtype, [self.diag], *hints, **named_hints)
-        self.is_self_adjoint = self._is_square = True
+        self._is_square = True
+        if not self.dtype.is_complex:
+            self.is_self_adjoint = True
 
     def _to_dense(self) -> Tensor:
         return arrays.matrix_diag(self.diag)
@@ -221,11 +224,17 @@ class LinearOperatorDiag(_Triangular):
     def _diag_part(self) -> Tensor:
         return self.diag
 
+    def _log_abs_determinant(self) -> Tensor:
+        return convert_to_tensor(maths.cast(super()._log_abs_determinant(), self.dtype))
+
+    def _column(self, adjoint: bool) -> Tensor:
+        return (maths.conj(self.diag) if adjoint else self.diag)[..., None]
+
     def _matmul(self, x: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
-        return self.diag[..., None] * (arrays.matrix_transpose(x) if adjoint_arg else x)
+        return self._column(adjoint) * (adjoint_of(x) if adjoint_arg else x)
 
     def _solve(self, rhs: Tensor, adjoint: bool = False) -> Tensor:
-        return rhs / self.diag[..., None]
+        return rhs / self._column(adjoint)
 
 
 class LinearOperatorScaledIdentity(LinearOperatorDiag):
@@ -244,4 +253,4 @@ class LinearOperatorIdentity(LinearOperatorScaledIdentity):
 
     def __init__(self, num_rows: Any, batch_shape: Any = None, dtype: Any = None, **named_hints: Any) -> None:
         ones = arrays.ones([] if batch_shape is None else batch_shape, dtype or dtypes.float32)
-        super().__init__(num_rows, ones, **{"is_positive_definite": True, **named_hints})
+        super().__init__(num_rows, ones, **{"is_positive_definite": True, "is_self_adjoint": True, **named_hints})

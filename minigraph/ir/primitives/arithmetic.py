@@ -64,7 +64,7 @@ class Bitcast(Primitive):
     element: Element
 
     def infer(self, x: Type) -> Type:
-        expect({x.element, self.element} <= scalars.NUMBERS, "only numbers can be reinterpreted")
+        expect({x.element, self.element} <= scalars.NUMBERS | {Element.C64}, "only numbers can be reinterpreted")
         expect(x.element.bytes == self.element.bytes, "the widths must agree")
         return Type(self.element, x.shape)
 

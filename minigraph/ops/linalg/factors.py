@@ -9,14 +9,14 @@ import numpy as np
 from minigraph.framework import DType, Operation, Tensor, dtypes
 from minigraph.ir.scalars import Array
 from minigraph.ops import arrays, maths
-from minigraph.ops.arrays import matrix_band_part, matrix_diag, matrix_transpose
-from minigraph.ops.linalg.routines import inner, outer, routine, scipy_linalg
+from minigraph.ops.arrays import matrix_band_part, matrix_diag
+from minigraph.ops.linalg.routines import adjoint_of, inner, outer, routine, scipy_linalg
 from minigraph.ops.linalg.solving import matrix_triangular_solve
 
 
 @routine("Cholesky", "nn", "nn", "Cholesky decomposition was not successful. The input might not be valid.")
 def cholesky(input: Array) -> Array:
-    """The lower triangular `L` for which `L @ L.T` is the positive definite matrix with this lower triangle."""
+    """The lower triangular `L` for which `L @ adjoint(L)` is the positive definite matrix with this lower triangle."""
     return np.linalg.cholesky(input)
 
 
@@ -29,8 +29,8 @@ def _lower_half(x: Tensor) -> Tensor:
 def _cholesky_gradient(op: Operation, grad: Tensor) -> Tensor:
     result = _lower_half(inner(op.outputs[0], grad))
     for _ in "lr":
-        result = matrix_transpose(matrix_triangular_solve(op.outputs[0], result, adjoint=True))
-    return 0.5 * (result + matrix_transpose(result))
+        result = adjoint_of(matrix_triangular_solve(op.outputs[0], result, adjoint=True))
+    return maths.add(result, adjoint_of(result)) * 0.5
 
 
 @routine("Qr", "mn", lambda full_matrices, **_: "mm,mn" if full_matrices else "mp,pn", out=["T", "T"])
@@ -38,15 +38,21 @@ def _qr(input: Array, *, full_matrices: bool = False) -> Any:
     return np.linalg.qr(input, "complete" if full_matrices else "reduced")
 
 
+def _require_real(op: Operation) -> None:
+    if op.inputs[0].dtype.is_complex:
+        raise NotImplementedError(f"These factors of a complex matrix have no gradient.\n  in {op.describe()}")
+
+
 @_qr.gradient
 def _qr_gradient(op: Operation, for_q: Tensor, for_r: Tensor) -> Tensor:
+    _require_real(op)
     q, r = op.outputs
     rows, columns = (r.shape.sizes or (None, None))[-2:]
     if None not in (rows, columns) and rows != columns:
         raise NotImplementedError(f"qr has a gradient only where r is square.\n  in {op.describe()}")
     lower = _lower_half(outer(r, for_r) - inner(for_q, q))
-    result = matrix_transpose(for_q + q @ (lower + matrix_transpose(lower)))
-    return matrix_transpose(matrix_triangular_solve(r, result, lower=False))
+    result = adjoint_of(for_q + q @ (lower + adjoint_of(lower)))
+    return arrays.matrix_transpose(matrix_triangular_solve(r, result, lower=False))
 
 
 class Qr(NamedTuple):
@@ -76,7 +82,10 @@ def _eigh(input: Array, *, compute_v: bool = True) -> Any:
 
 def _over_gaps(x: Tensor, values: Tensor) -> Tensor:
     """Divides element (i, j) by `values[j] - values[i]`, and leaves zero where those are equal."""
-    return maths.div_no_nan(x, values[..., None, :] - values[..., None])
+    gaps = maths.real(values)[..., None, :] - maths.real(values)[..., None]
+    if x.dtype.is_complex:
+        return maths.complex(maths.div_no_nan(maths.real(x), gaps), maths.div_no_nan(maths.imag(x), gaps))
+    return maths.div_no_nan(x, gaps)
 
 
 @_eigh.gradient
@@ -86,17 +95,17 @@ def _eigh_gradient(op: Operation, for_values: Tensor, for_vectors: Tensor) -> Te
     if op.attrs["compute_v"]:
         middle += _over_gaps(inner(vectors, for_vectors), values)
     result = vectors @ outer(middle, vectors)
-    return _lower_half(result + matrix_transpose(result))
+    return _lower_half(result + adjoint_of(result))
 
 
 def self_adjoint_eig(tensor: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
-    """The ascending eigenvalues of each symmetric matrix, given by its lower triangle, and eigenvectors as columns."""
+    """The ascending eigenvalues of each Hermitian matrix, given by its lower triangle, and eigenvectors as columns."""
     values, vectors = _eigh(tensor, True, name)
     return values, vectors
 
 
 def self_adjoint_eigvals(tensor: Any, name: str | None = None) -> Tensor:
-    """The ascending eigenvalues of each symmetric matrix."""
+    """The ascending eigenvalues of each Hermitian matrix."""
     values: Tensor = _eigh(tensor, False, name)[0]
     return values
 
@@ -111,7 +120,7 @@ def _svd(input: Array, *, compute_uv: bool = True, full_matrices: bool = False) 
     if not compute_uv:
         return np.linalg.svd(input, compute_uv=False) * marks[..., 0], [], []
     u, s, vt = np.linalg.svd(input, full_matrices)
-    return s * marks[..., 0], u * marks, vt.mT * marks
+    return s * marks[..., 0], u * marks, adjoint_of(vt) * marks
 
 
 @_svd.gradient
@@ -119,6 +128,7 @@ def _svd_gradient(op: Operation, for_s: Tensor, for_u: Tensor, for_v: Tensor) ->
     if not op.attrs["compute_uv"]:
         _, u, v = _svd(op.inputs[0])
         return outer(u * for_s[..., None, :], v)
+    _require_real(op)
     s, u, v = op.outputs
     rows, columns = (op.inputs[0].shape.sizes or (None, None))[-2:]
     if op.attrs["full_matrices"] and rows and columns and abs(rows - columns) > 1:
@@ -130,7 +140,7 @@ def _svd_gradient(op: Operation, for_s: Tensor, for_u: Tensor, for_v: Tensor) ->
         own, for_own = basis[..., :count], grad[..., :count]
         turn = inner(own, for_own)
         beyond = for_own - own @ turn - basis[..., count:] @ inner(grad[..., count:], own)
-        return own, _over_gaps(turn - matrix_transpose(turn), s * s), maths.div_no_nan(beyond, weights)
+        return own, _over_gaps(turn - adjoint_of(turn), s * s), maths.div_no_nan(beyond, weights)
 
     (u, turn_u, beyond_u), (v, turn_v, beyond_v) = parts(u, for_u), parts(v, for_v)
     middle = matrix_diag(for_s) + turn_u * weights + s[..., None] * turn_v
@@ -138,9 +148,9 @@ def _svd_gradient(op: Operation, for_s: Tensor, for_u: Tensor, for_v: Tensor) ->
 
 
 def svd(tensor: Any, full_matrices: bool = False, compute_uv: bool = True, name: str | None = None) -> Any:
-    """The descending singular values `s`, and with `compute_uv` also `u` and `v`: a matrix is `u @ diag(s) @ v.T`."""
-    factors = _svd(tensor, compute_uv, full_matrices, name)
-    return tuple(factors) if compute_uv else factors[0]
+    """The descending singular values `s`, and with `compute_uv` also `u` and `v`: a matrix is `u @ diag(s) @ v.H`."""
+    s, u, v = _svd(tensor, compute_uv, full_matrices, name)
+    return (maths.real(s), u, v) if compute_uv else maths.real(s)
 
 
 @routine("Lu", "nn", "nn,n", "Input is not invertible.", out=["T", "output_idx_type"])

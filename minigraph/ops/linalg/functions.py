@@ -24,7 +24,7 @@ _TAYLOR_TERMS = 18
 def expm(input: Array) -> Array:
     """The exponential of each matrix."""
     halvings = np.maximum(np.frexp(np.abs(input).sum(-1, keepdims=True).max(-2, keepdims=True, initial=0))[1], 0)
-    small, identity = np.ldexp(input.astype(np.float64), -halvings), np.eye(input.shape[-1])
+    small, identity = input * np.ldexp(1.0, -halvings), np.eye(input.shape[-1])
     result: Array = identity
     for term in range(_TAYLOR_TERMS, 0, -1):
         result = identity + small @ result / term
@@ -35,10 +35,12 @@ def expm(input: Array) -> Array:
 
 @routine("MatrixSquareRoot", "nn", "nn")
 def matrix_square_root(input: Array) -> Array:
-    """The principal square root of each matrix, or NaNs if that is not real."""
+    """The principal square root of each matrix, or NaNs if only the matrix is real."""
 
     def root(matrix: Array) -> Array:
         found = scipy_linalg().sqrtm(matrix) if np.isfinite(matrix).all() else matrix * np.nan
+        if np.iscomplexobj(matrix):
+            return np.asarray(found)
         return np.where(np.abs(found.imag).max() <= 1e-3 * np.abs(found.real).max(), found.real, np.nan)
 
     return each_matrix(root, input.shape, input)
@@ -48,7 +50,7 @@ def matrix_square_root(input: Array) -> Array:
 @matrix_square_root.gradient
 def _function_gradient(op: Operation, grad: Tensor) -> Tensor:
     # A function of the blocks [[A, E], [0, A]] has its derivative at A toward E in the upper right one.
-    a, size = arrays.matrix_transpose(op.inputs[0]), arrays.shape(grad)[-1]
+    a, size = adjoint(op.inputs[0]), arrays.shape(grad)[-1]
     blocks = arrays.concat([arrays.concat([a, grad], -1), arrays.concat([arrays.zeros_like(a), a], -1)], -2)
     return arrays.reshape(OPS[op.type](blocks)[..., :size, size:], arrays.shape(grad))
 
@@ -71,7 +73,7 @@ def adjoint(matrix: Any, name: str | None = None) -> Tensor:
 def logdet(matrix: Any, name: str | None = None) -> Tensor:
     """The logarithm of the determinant of each positive definite matrix."""
     with name_scope(name, "logdet", [matrix]):
-        return 2 * maths.reduce_sum(maths.log(arrays.matrix_diag_part(cholesky(matrix))), -1)
+        return 2 * maths.reduce_sum(maths.log(maths.real(arrays.matrix_diag_part(cholesky(matrix)))), -1)
 
 
 def _rounding(a: Tensor) -> Tensor:
@@ -96,8 +98,9 @@ def pinv(a: Any, rcond: Any = None, validate_args: bool = False, name: str | Non
     with name_scope(name, "pinv", [a, rcond]):
         a = convert_to_tensor(a, name="a")
         s, u, v = svd(a)
-        cutoff = (10 * _rounding(a) if rcond is None else rcond) * maths.reduce_max(s, -1)
-        return outer(v / arrays.where_v2(s > cutoff[..., None], s, np.inf)[..., None, :], u)
+        cutoff = (10 * _rounding(maths.real(a)) if rcond is None else rcond) * maths.reduce_max(s, -1)
+        inverses = 1 / arrays.where_v2(s > cutoff[..., None], s, np.inf)
+        return outer(v * maths.cast(inverses, v.dtype)[..., None, :], u)
 
 
 def matrix_solve_ls(
@@ -108,7 +111,7 @@ def matrix_solve_ls(
         a = convert_to_tensor(matrix, name="matrix")
         b = convert_to_tensor(rhs, a.dtype.base_dtype, "rhs")
         if not fast:
-            return pinv(a, _rounding(a)) @ b
+            return pinv(a, _rounding(maths.real(a))) @ b
 
         def solved(gram: Tensor, right: Tensor) -> Tensor:
             diagonal = arrays.matrix_diag_part(gram) + maths.cast(l2_regularizer, a.dtype)

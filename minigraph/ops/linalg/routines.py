@@ -11,12 +11,12 @@ import numpy as np
 from minigraph.framework import Operation, Tensor, TensorShape, dtypes, errors
 from minigraph.ir import Size, Type, Value, prim, sizes
 from minigraph.ir.scalars import Array
-from minigraph.ops import maths
+from minigraph.ops import arrays, maths
 from minigraph.ops.core import OpDef, element_of
 from minigraph.ops.core.declaration import HostOpDef, Options
 from minigraph.ops.core.hosting import invalid
 
-_TYPES = (dtypes.float16, dtypes.float32, dtypes.float64)
+_TYPES = (dtypes.float16, dtypes.float32, dtypes.float64, dtypes.complex64, dtypes.complex128)
 
 
 def routine(
@@ -89,11 +89,18 @@ def scipy_linalg() -> Any:
     return scipy.linalg
 
 
+def adjoint_of(x: Any) -> Any:
+    """The conjugate transpose of an array or a tensor."""
+    if isinstance(x, np.ndarray):
+        return x.conj().mT
+    return arrays.matrix_transpose(maths.conj(x))
+
+
 def outer(a: Any, b: Any) -> Tensor:
-    """`a` times the transpose of `b`."""
-    return maths.matmul(a, b, transpose_b=True)
+    """`a` times the adjoint of `b`."""
+    return maths.matmul(a, b, adjoint_b=True)
 
 
 def inner(a: Any, b: Any) -> Tensor:
-    """The transpose of `a` times `b`."""
-    return maths.matmul(a, b, transpose_a=True)
+    """The adjoint of `a` times `b`."""
+    return maths.matmul(a, b, adjoint_a=True)

@@ -9,7 +9,7 @@ import numpy as np
 from minigraph.framework import Operation, Tensor, name_scope
 from minigraph.ir.scalars import Array
 from minigraph.ops import arrays, maths
-from minigraph.ops.linalg.routines import inner, outer, routine
+from minigraph.ops.linalg.routines import adjoint_of, inner, outer, routine
 
 _SINGULAR = "Input matrix is not invertible."
 _BLOCK = 32
@@ -17,20 +17,20 @@ _BLOCK = 32
 
 @routine("MatrixInverse", "nn", "nn", "Input is not invertible.")
 def matrix_inverse(input: Array, *, adjoint: bool = False) -> Array:
-    """The inverse of each matrix, or of its transpose."""
-    return np.linalg.inv(input.mT if adjoint else input)
+    """The inverse of each matrix, or of its adjoint."""
+    return np.linalg.inv(adjoint_of(input) if adjoint else input)
 
 
 @matrix_inverse.gradient
 def _inverse_gradient(op: Operation, grad: Tensor) -> Tensor:
     result = -inner(op.outputs[0], outer(grad, op.outputs[0]))
-    return arrays.matrix_transpose(result) if op.attrs["adjoint"] else result
+    return adjoint_of(result) if op.attrs["adjoint"] else result
 
 
 @routine("MatrixSolve", "nn,nk", "nk", _SINGULAR)
 def matrix_solve(matrix: Array, rhs: Array, *, adjoint: bool = False) -> Array:
-    """The `x` for which `matrix @ x` is `rhs`. `adjoint` transposes the matrix first."""
-    return np.linalg.solve(matrix.mT if adjoint else matrix, rhs)
+    """The `x` for which `matrix @ x` is `rhs`. With `adjoint`, it is the adjoint of the matrix that multiplies."""
+    return np.linalg.solve(adjoint_of(matrix) if adjoint else matrix, rhs)
 
 
 def _for_matrix(op: Operation, for_rhs: Tensor) -> Tensor:
@@ -60,7 +60,7 @@ def _substituted(matrix: Array, rhs: Array, is_lower: bool) -> Array:
 @routine("MatrixTriangularSolve", "nn,nk", "nk", _SINGULAR)
 def matrix_triangular_solve(matrix: Array, rhs: Array, *, lower: bool = True, adjoint: bool = False) -> Array:
     """As `solve`, for the lower or the upper triangle of `matrix` alone."""
-    return _substituted(matrix.mT if adjoint else matrix, rhs, lower != adjoint)
+    return _substituted(adjoint_of(matrix) if adjoint else matrix, rhs, lower != adjoint)
 
 
 @matrix_triangular_solve.gradient
@@ -82,9 +82,13 @@ def matrix_determinant(input: Array) -> Any:
     return np.linalg.det(input)
 
 
+def _through_logarithm(op: Operation, grad: Tensor) -> Tensor:
+    return maths.multiply(grad[..., None, None], matrix_inverse(op.inputs[0], adjoint=True))
+
+
 @matrix_determinant.gradient
 def _determinant_gradient(op: Operation, grad: Tensor) -> Tensor:
-    return _log_determinant_gradient(op, None, grad * op.outputs[0])
+    return _through_logarithm(op, grad * maths.conj(op.outputs[0]))
 
 
 @routine("LogMatrixDeterminant", "nn", ",", out=["T", "T"])
@@ -93,8 +97,11 @@ def _log_determinant(input: Array) -> Any:
 
 
 @_log_determinant.gradient
-def _log_determinant_gradient(op: Operation, _: Any, grad: Tensor) -> Tensor:
-    return maths.multiply(grad[..., None, None], matrix_inverse(op.inputs[0], adjoint=True))
+def _log_determinant_gradient(op: Operation, for_sign: Tensor, grad: Tensor) -> Tensor:
+    if grad.dtype.is_complex:
+        # The sign is exp(i * angle), and that angle is the imaginary part of the logarithm.
+        grad = maths.complex(maths.real(grad), maths.imag(for_sign * maths.conj(op.outputs[0])))
+    return _through_logarithm(op, grad)
 
 
 class LogMatrixDeterminant(NamedTuple):

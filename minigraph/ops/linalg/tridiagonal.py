@@ -60,9 +60,11 @@ def _solve(diagonals: Array, rhs: Array, *, partial_pivoting: bool = True) -> Ar
 
 @_solve.gradient
 def _solve_gradient(op: Operation, grad: Tensor) -> tuple[Tensor, Tensor]:
-    upper, main, lower = arrays.unstack(op.inputs[0], 3, -2)
+    upper, main, lower = arrays.unstack(maths.conj(op.inputs[0]), 3, -2)
     for_rhs = _solve(arrays.stack([_shifted(lower, -1, 1), main, _shifted(upper, -1, -1)], -2), grad)
-    return -arrays.stack([maths.reduce_sum(for_rhs * x, -1) for x in _neighbours(op.outputs[0], -2)], -2), for_rhs
+    return -arrays.stack(
+        [maths.reduce_sum(for_rhs * x, -1) for x in _neighbours(maths.conj(op.outputs[0]), -2)], -2
+    ), for_rhs
 
 
 def tridiagonal_solve(
@@ -74,10 +76,11 @@ def tridiagonal_solve(
     name: str | None = None,
     partial_pivoting: bool = True,
 ) -> Tensor:
-    """Solves a real tridiagonal system for a vector or a matrix. It always pivots."""
+    """Solves a tridiagonal system for a vector or a matrix. It always pivots."""
     with name_scope(name, "TridiagonalSolve", [rhs]):
         compact = _compact(diagonals, diagonals_format)
         rhs = convert_to_tensor(rhs, compact.dtype.base_dtype)
+        rhs = maths.conj(rhs) if conjugate_rhs else rhs
         if compact.shape.rank is not None and rhs.shape.rank == compact.shape.rank - 1:
             return arrays.squeeze(_solve(compact, rhs[..., None]), [-1])
         if transpose_rhs:

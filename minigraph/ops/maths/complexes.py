@@ -1,18 +1,23 @@
-"""Complex numbers. The host joins and splits them, and their arithmetic is that of their real and imaginary parts."""
+"""Complex numbers. Their arithmetic is that of their real and imaginary parts.
+
+A complex64 is joined and split as the halves of a uint64. No integer is as wide as a complex128, so the host does that.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from minigraph.framework import DType, Operation, Tensor, convert_to_tensor, dtypes, is_tensor, name_scope
-from minigraph.ir import Type, Value, prim
+from minigraph.ir import Element, Type, Value, prim
 from minigraph.ir.scalars import Array
 from minigraph.ops import arrays, maths
 from minigraph.ops.basic import identity, stop_gradient
-from minigraph.ops.core import OPS, OpDef, broadcasting, element_of, host_op, unchanged
+from minigraph.ops.core import OPS, OpDef, broadcasting, element_of, unchanged
+from minigraph.ops.core.declaration import Attrs, HostOpDef, Options
+from minigraph.ops.core.lowering import Lowered, read
 from minigraph.ops.core.registry import ON_COMPLEX
 from minigraph.ops.maths.broadcasts import unbroadcast
 from minigraph.ops.maths.trigonometry import atan2, cos, cosh, sin, sinh
@@ -23,7 +28,23 @@ _PART = {whole: part for part, whole in _OF_PARTS.items()}
 _Pair = tuple[Tensor, Tensor]
 
 
-@host_op("Complex", dtypes=tuple(_OF_PARTS), out="Tout", shape=broadcasting, differentiable=True)
+class _PairOp(HostOpDef[Tensor]):
+    def lower(self, inputs: Sequence[Lowered], attrs: Attrs) -> Sequence[Lowered]:
+        if {attrs["T"].base_dtype, attrs["Tout"]} != {dtypes.float32, dtypes.complex64}:
+            return super().lower(inputs, attrs)
+        values = [read(each) for each in inputs]
+        if self.type == "Complex":
+            low, high = (prim.convert(prim.bitcast(part, Element.U32), Element.U64) for part in values)
+            return [prim.bitcast(high << 32 | low, Element.C64)]
+        bits = prim.bitcast(values[0], Element.U64)
+        return [prim.bitcast(prim.convert(bits if self.type == "Real" else bits >> 32, Element.U32), Element.F32)]
+
+
+def _pair_op(op_type: str, options: Options) -> Callable[[Callable[..., Array]], _PairOp]:
+    return lambda body: _PairOp(op_type, body, "Tout", {**options, "differentiable": True}, blocks=False)
+
+
+@_pair_op("Complex", {"dtypes": tuple(_OF_PARTS), "shape": broadcasting})
 def _joined(real: Array, imag: Array, *, Tout: DType = dtypes.complex64) -> Array:
     result = np.empty(np.broadcast_shapes(real.shape, imag.shape), Tout.numpy_dtype)
     result.real, result.imag = real, imag
@@ -41,7 +62,7 @@ def _joined_gradient(op: Operation, grad: Tensor) -> Any:
 
 
 def _declare_part(op_type: str) -> OpDef[Tensor]:
-    @host_op(op_type, dtypes=COMPLEX, out="Tout", shape=unchanged, differentiable=True)
+    @_pair_op(op_type, {"dtypes": COMPLEX, "shape": unchanged})
     def part(input: Array, *, Tout: DType = dtypes.float32) -> Array:
         return np.array(getattr(input, op_type.lower()), Tout.numpy_dtype)
 
@@ -188,4 +209,13 @@ def _by_parts(definition: OpDef[Any], name: str | None = None, **arguments: Any)
         return complex(x, y, scope)
 
 
+def _multiplied(definition: OpDef[Any], name: str | None = None, **arguments: Any) -> Tensor:
+    key = definition.signature.inputs[0].name
+    z = arguments.pop(key)
+    with name_scope(name, definition.type) as scope:
+        size = definition(**{key: _size((real(z), imag(z)))}, **arguments)
+        return complex(*_polar(size, OPS["Sum"](**{key: angle(z)}, **arguments)), name=scope)
+
+
+ON_COMPLEX["Prod"] = _multiplied
 ON_COMPLEX.update({**dict.fromkeys(_FORMULAS, _by_formula), **dict.fromkeys(_LINEAR, _by_parts)})
