@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import hashlib
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -62,12 +63,20 @@ def joined(*shapes: Any) -> Tensor:
     return arrays.concat([convert_to_tensor(shape, dtypes.int32) for shape in shapes], 0)
 
 
-def _at_a_value(method: str, summary: str, otherwise: Callable[[Any, Tensor], Any]) -> Any:
+_OTHERWISE: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    "log_prob": ("prob", maths.log),
+    "prob": ("log_prob", maths.exp),
+    "log_cdf": ("cdf", maths.log),
+    "cdf": ("log_cdf", maths.exp),
+    "survival_function": ("cdf", lambda p: 1 - p),
+    "log_survival_function": ("cdf", lambda p: maths.log1p(-p)),
+}
+"""How each method follows from another, where a subclass does not define it."""
+
+
+def _at_a_value(method: str, summary: str) -> Any:
     def public(self: Distribution, value: Any, name: str = method) -> Any:
-        with self._name_scope(name, [value]):
-            value = convert_to_tensor(value, name="value", preferred_dtype=self.dtype)
-            own = getattr(self, f"_{method}", None)
-            return own(value) if own else otherwise(self, value)
+        return self._answer(method, value, name)
 
     public.__name__, public.__doc__ = method, summary
     return public
@@ -130,6 +139,29 @@ class Distribution:
             given = bound.arguments
         return {key: value for key, value in given.items() if key not in ("self", "__class__")}
 
+    _shaped_parameters: tuple[str, ...] = ()
+    """Those that have the shape of a sample."""
+
+    @classmethod
+    def _param_shapes(cls, sample_shape: Any) -> dict[str, Any]:
+        if not cls._shaped_parameters:
+            raise NotImplementedError(f"param_shapes is not implemented: {cls.__name__}")
+        return dict.fromkeys(cls._shaped_parameters, convert_to_tensor(sample_shape, dtypes.int32))
+
+    @classmethod
+    def param_shapes(cls, sample_shape: Any, name: str = "DistributionParamShapes") -> dict[str, Any]:
+        """The shapes of the parameters with which `sample()` has this shape."""
+        with name_scope(name, values=[sample_shape]):
+            return cls._param_shapes(sample_shape)
+
+    @classmethod
+    def param_static_shapes(cls, sample_shape: Any) -> dict[str, TensorShape]:
+        """As `param_shapes`, as `TensorShape`s."""
+        shapes = {key: constant_shape(shape) for key, shape in cls.param_shapes(sample_shape).items()}
+        if not all(shape.is_fully_defined() for shape in shapes.values()):
+            raise ValueError(f"sample_shape must be fully defined, but is {sample_shape}.")
+        return shapes
+
     def copy(self, **override_parameters_kwargs: Any) -> Any:
         """The same distribution, but for these arguments."""
         return type(self)(**{**self.parameters, **override_parameters_kwargs})
@@ -143,6 +175,16 @@ class Distribution:
         if not hasattr(self, f"_{method}"):
             raise NotImplementedError(f"{method} is not implemented: {type(self).__name__}")
         return getattr(self, f"_{method}")
+
+    def _answer(self, method: str, value: Any, name: str, **conditions: Any) -> Any:
+        with self._name_scope(name, [value]):
+            value = convert_to_tensor(value, name="value", preferred_dtype=self.dtype)
+            if hasattr(self, f"_{method}") or method not in _OTHERWISE:
+                return self._own(method)(value, **conditions)
+            other, derive = _OTHERWISE[method]
+            if method.endswith("survival_function"):
+                return derive(self._answer(other, value, other, **conditions))
+            return derive(self._own(other)(value, **conditions))
 
     def _batch_shape(self) -> TensorShape:
         return TensorShape(None)
@@ -170,22 +212,23 @@ class Distribution:
 
     def sample(self, sample_shape: Any = (), seed: int | None = None, name: str = "sample") -> Tensor:
         """Draws of shape `sample_shape + batch_shape + event_shape`."""
+        return self._call_sample_n(sample_shape, seed, name)
+
+    def _call_sample_n(self, sample_shape: Any, seed: int | None, name: str, **conditions: Any) -> Tensor:
         with self._name_scope(name, [sample_shape]):
             shape = arrays.reshape(convert_to_tensor(sample_shape, dtypes.int32), [-1])
-            flat = self._own("sample_n")(maths.reduce_prod(shape), seed)
+            flat = self._own("sample_n")(maths.reduce_prod(shape), seed, **conditions)
             samples = arrays.reshape(flat, joined(shape, arrays.shape(flat)[1:]))
             samples.set_shape(constant_shape(shape).concatenate(self.batch_shape).concatenate(self.event_shape))
             return samples
 
-    log_prob = _at_a_value("log_prob", "The logarithm of `prob`.", lambda self, x: maths.log(self._own("prob")(x)))
-    prob = _at_a_value("prob", "The density or the mass.", lambda self, x: maths.exp(self._own("log_prob")(x)))
-    log_cdf = _at_a_value("log_cdf", "The logarithm of `cdf`.", lambda self, x: maths.log(self._own("cdf")(x)))
-    cdf = _at_a_value("cdf", "The chance of no more than this.", lambda self, x: maths.exp(self._own("log_cdf")(x)))
-    survival_function = _at_a_value("survival_function", "The chance of more.", lambda self, x: 1 - self.cdf(x))
-    log_survival_function = _at_a_value(
-        "log_survival_function", "The logarithm of the chance of more.", lambda self, x: maths.log1p(-self.cdf(x))
-    )
-    quantile = _at_a_value("quantile", "The inverse of `cdf`.", lambda self, x: self._own("quantile"))
+    log_prob = _at_a_value("log_prob", "The logarithm of `prob`.")
+    prob = _at_a_value("prob", "The density or the mass.")
+    log_cdf = _at_a_value("log_cdf", "The logarithm of `cdf`.")
+    cdf = _at_a_value("cdf", "The chance of no more than this.")
+    survival_function = _at_a_value("survival_function", "The chance of more.")
+    log_survival_function = _at_a_value("log_survival_function", "The logarithm of the chance of more.")
+    quantile = _at_a_value("quantile", "The inverse of `cdf`.")
     entropy = _statistic("entropy", "The entropy in nats.")
     mean = _statistic("mean", "The expected value.")
     mode = _statistic("mode", "The likeliest value.")
@@ -204,6 +247,12 @@ class Distribution:
     def __repr__(self) -> str:
         shapes = f"batch_shape={self.batch_shape} event_shape={self.event_shape}"
         return f"<tf.distributions.{type(self).__name__} '{self.name}' {shapes} dtype={self.dtype.name}>"
+
+
+def where_defined(distribution: Distribution, condition: Any, statistic: Any) -> Any:
+    if distribution.allow_nan_stats:
+        return arrays.where_v2(condition, statistic, float("nan"))
+    return required(statistic, condition, "The statistic is not defined for some members of the batch.")
 
 
 class Parametric(Distribution):
@@ -230,11 +279,6 @@ class Parametric(Distribution):
     def _positive(self, x: Any) -> Any:
         return self._checked(x, lambda x: x > 0, "Condition x > 0 did not hold element-wise.")
 
-    def _where_defined(self, condition: Any, statistic: Any) -> Any:
-        if self.allow_nan_stats:
-            return arrays.where_v2(condition, statistic, float("nan"))
-        return required(statistic, condition, "The statistic is not defined for some members of the batch.")
-
     def _full_shape_tensor(self) -> Tensor:
         return functools.reduce(arrays.broadcast_dynamic_shape, map(arrays.shape, self._graph_parents))
 
@@ -248,18 +292,22 @@ class Parametric(Distribution):
         return joined([n], self._full_shape_tensor())
 
     def _batch_shape(self) -> TensorShape:
-        return self._full_shape[:-1] if self._event_rank else self._full_shape
+        return self._full_shape[: -self._event_rank] if self._event_rank else self._full_shape
 
     def _batch_shape_tensor(self) -> Tensor:
-        return self._full_shape_tensor()[:-1] if self._event_rank else self._full_shape_tensor()
+        return self._full_shape_tensor()[: -self._event_rank] if self._event_rank else self._full_shape_tensor()
 
     def _event_shape(self) -> TensorShape:
-        return self._full_shape[-1:].with_rank(1) if self._event_rank else TensorShape([])
+        return (
+            self._full_shape[-self._event_rank :].with_rank(self._event_rank) if self._event_rank else TensorShape([])
+        )
 
     def _event_shape_tensor(self) -> Tensor:
-        return self._full_shape_tensor()[-1:]
+        return self._full_shape_tensor()[-self._event_rank :]
 
 
-def other_seed(seed: int | None) -> int | None:
-    """A seed for a second op, whose numbers must not repeat those of the first."""
-    return None if seed is None else (seed * 1103515245 + 12345) % 2**31
+def other_seed(seed: int | None, salt: str) -> int | None:
+    """A seed for a second op, whose numbers must not repeat those of the first. It is the one TensorFlow takes."""
+    if seed is None:
+        return None
+    return int(hashlib.md5(f"{seed}{salt}".encode(), usedforsecurity=False).hexdigest()[:8], 16) % 2**31

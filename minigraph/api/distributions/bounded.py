@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from minigraph.api.distributions.base import Parametric, RegisterKL
+from minigraph.api.distributions.base import Parametric, RegisterKL, other_seed, where_defined
 from minigraph.api.distributions.located import open_uniform
 from minigraph.framework import convert_to_tensor
 from minigraph.ops import arrays, maths, random
@@ -14,6 +14,8 @@ from minigraph.ops.maths import digamma, lbeta, lgamma, log, reduce_sum, xlogy
 
 class Uniform(Parametric):
     """The even distribution over `[low, high)`."""
+
+    _shaped_parameters = ("low", "high")
 
     def __init__(
         self,
@@ -52,6 +54,8 @@ class Uniform(Parametric):
 class Gamma(Parametric):
     """The distribution with a density proportional to `x ** (concentration - 1) * exp(-rate * x)`."""
 
+    _shaped_parameters: tuple[str, ...] = ("concentration", "rate")
+
     def __init__(
         self,
         concentration: Any,
@@ -84,7 +88,7 @@ class Gamma(Parametric):
         return self._mean() / self.rate
 
     def _mode(self) -> Any:
-        return self._where_defined(self.concentration > 1, (self.concentration - 1) / self.rate)
+        return where_defined(self, self.concentration > 1, (self.concentration - 1) / self.rate)
 
 
 @RegisterKL(Gamma, Gamma)
@@ -95,6 +99,8 @@ def _gamma_divergence(a: Gamma, b: Gamma, name: str | None = None) -> Any:
 
 class Exponential(Gamma):
     """The time until an event that happens at `rate`."""
+
+    _shaped_parameters = ("rate",)
 
     def __init__(
         self, rate: Any, validate_args: bool = False, allow_nan_stats: bool = True, name: str = "Exponential"
@@ -144,7 +150,7 @@ class Dirichlet(Parametric):
 
     def _mode(self) -> Any:
         excess = self.concentration - 1
-        return self._where_defined(maths.reduce_all(excess > 0, -1, True), excess / reduce_sum(excess, -1, True))
+        return where_defined(self, maths.reduce_all(excess > 0, -1, True), excess / reduce_sum(excess, -1, True))
 
 
 def indicator_covariance(probs: Any) -> Any:
@@ -160,6 +166,8 @@ def _dirichlet_divergence(a: Dirichlet, b: Dirichlet, name: str | None = None) -
 
 class Beta(Parametric):
     """The distribution over (0, 1) with the mean `concentration1 / (concentration1 + concentration0)`."""
+
+    _shaped_parameters = ("concentration1", "concentration0")
 
     def __init__(
         self,
@@ -177,7 +185,9 @@ class Beta(Parametric):
         return Dirichlet(arrays.stack([self._filled(self.concentration1), self._filled(self.concentration0)], -1))
 
     def _sample_n(self, n: Any, seed: int | None = None) -> Any:
-        return self._as_dirichlet()._sample_n(n, seed)[..., 0]
+        ones = random.random_gamma([n], self._filled(self.concentration1), None, self.dtype, seed)
+        zeros = random.random_gamma([n], self._filled(self.concentration0), None, self.dtype, other_seed(seed, "beta"))
+        return ones / (ones + zeros)
 
     def _inside(self, x: Any) -> Any:
         return self._checked(x, lambda x: (x > 0) & (x < 1), "sample must be in (0, 1)")
@@ -201,7 +211,7 @@ class Beta(Parametric):
 
     def _mode(self) -> Any:
         is_defined = (self.concentration1 > 1) & (self.concentration0 > 1)
-        return self._where_defined(is_defined, (self.concentration1 - 1) / (self.total_concentration - 2))
+        return where_defined(self, is_defined, (self.concentration1 - 1) / (self.total_concentration - 2))
 
 
 @RegisterKL(Beta, Beta)

@@ -60,6 +60,8 @@ class Chances(Discrete):
 class Bernoulli(Chances):
     """1 with the chance `probs`, and otherwise 0."""
 
+    _shaped_parameters = ("logits",)
+
     def _sample_n(self, n: Any, seed: int | None = None) -> Any:
         draws = random.random_uniform(self._draws_shape(n), dtype=self.probs.dtype, seed=seed)
         return maths.cast(draws < self.probs, self.dtype)
@@ -208,7 +210,7 @@ class DirichletMultinomial(_Counted):
 
     def _sample_n(self, n: Any, seed: int | None = None) -> Any:
         weights = random.random_gamma([n], self._filled(self.concentration), dtype=self.dtype, seed=seed)
-        return drawn_counts(maths.log(weights), self.total_count, other_seed(seed))
+        return drawn_counts(maths.log(weights), self.total_count, other_seed(seed, "dirichlet_multinomial"))
 
     def _log_prob(self, x: Any) -> Any:
         return lbeta(self.concentration + x) - lbeta(self.concentration) + self._log_orders(x)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.api.distributions.base import Parametric, RegisterKL, other_seed
+from minigraph.api.distributions.base import Parametric, RegisterKL, other_seed, where_defined
 from minigraph.ops import arrays, maths, random
 from minigraph.ops.basic import stop_gradient
 from minigraph.ops.nn.activations import softplus
@@ -51,6 +51,8 @@ def open_uniform(shape: Any, dtype: Any, seed: int | None) -> Any:
 
 class Located(Parametric):
     """A subclass describes its symmetric standard member, at 0 and with scale 1."""
+
+    _shaped_parameters: tuple[str, ...] = ("loc", "scale")
 
     _standard_entropy: Any
     _standard_variance: Any
@@ -192,6 +194,8 @@ class Cauchy(Located):
 class StudentT(Located):
     """Student's distribution with `df` degrees of freedom."""
 
+    _shaped_parameters = ("df", "loc", "scale")
+
     def __init__(
         self,
         df: Any,
@@ -209,7 +213,9 @@ class StudentT(Located):
         return maths.log(abs(self.scale)) + 0.5 * maths.log(math.pi * self.df) + gammas
 
     def _standard_draws(self, shape: Any, seed: int | None) -> Any:
-        chi2 = random.random_gamma(shape[:1], self._filled(0.5 * self.df), 0.5, self.dtype, other_seed(seed))
+        chi2 = random.random_gamma(
+            shape[:1], self._filled(0.5 * self.df), 0.5, self.dtype, other_seed(seed, "student_t")
+        )
         return random.random_normal(shape, dtype=self.dtype, seed=seed) * maths.rsqrt(chi2 / self.df)
 
     def _z(self, x: Any) -> Any:
@@ -228,11 +234,11 @@ class StudentT(Located):
         return self._filled(self._log_normalizer() + (half + 0.5) * (maths.digamma(half + 0.5) - maths.digamma(half)))
 
     def _mean(self) -> Any:
-        return self._where_defined(self.df > 1, self._mode())
+        return where_defined(self, self.df > 1, self._mode())
 
     def _variance(self) -> Any:
         finite = self._filled(maths.square(self.scale) * self.df / arrays.where_v2(self.df > 2, self.df - 2, 1))
-        return self._where_defined(self.df > 1, arrays.where_v2(self.df > 2, finite, math.inf))
+        return where_defined(self, self.df > 1, arrays.where_v2(self.df > 2, finite, math.inf))
 
     def _stddev(self) -> Any:
         return maths.sqrt(self._variance())

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minigraph.api.contrib.distributions.bijectors import Identity
 from minigraph.api.distributions.base import (
     NOT_REPARAMETERIZED,
     Distribution,
@@ -15,9 +14,9 @@ from minigraph.api.distributions.base import (
     other_seed,
 )
 from minigraph.api.distributions.discrete import Categorical
-from minigraph.framework import convert_to_tensor, dtypes
+from minigraph.framework import convert_to_tensor
 from minigraph.ops import arrays, maths
-from minigraph.ops.core import constant_shape, constant_value
+from minigraph.ops.core import constant_value
 from minigraph.ops.nn.probabilities import log_softmax
 
 
@@ -109,7 +108,7 @@ class _Mixed(Distribution):
         spread = arrays.broadcast_to(
             self._weights.logits, joined(self.batch_shape_tensor(), [self._weights.event_size])
         )
-        chosen = Categorical(spread).sample(n, other_seed(seed))
+        chosen = Categorical(spread).sample(n, other_seed(seed, "mixture"))
         return self._blend(arrays.one_hot(chosen, self._weights.event_size, dtype=self.dtype), draws)
 
     def _log_prob(self, x: Any) -> Any:
@@ -153,6 +152,13 @@ class MixtureSameFamily(_Mixed):
     def _at(self, method: str, x: Any) -> Any:
         return getattr(self._example, method)(arrays.expand_dims(x, self._axis))
 
+    def _covariance(self) -> Any:
+        if self.event_shape.rank != 1:
+            raise NotImplementedError("covariance is only implemented for events that are vectors.")
+        offsets = self._example.mean() - self._mean()[..., None, :]
+        spreads = self._example.covariance() + offsets[..., None] * offsets[..., None, :]
+        return maths.reduce_sum(self._weights.probs[..., None, None] * spreads, -3)
+
 
 class Mixture(_Mixed):
     """A mixture of a list of distributions. `use_static_graph` is a hint: all components are always drawn."""
@@ -188,63 +194,3 @@ class Mixture(_Mixed):
         """The weighted mean of the components' entropies."""
         entropies = arrays.stack([each.entropy() for each in self.components], -1)
         return maths.reduce_sum(self.cat.probs * entropies, -1, name=name)
-
-
-class TransformedDistribution(Distribution):
-    """What a bijector makes of another's samples. The shapes make many copies of a scalar batch or event."""
-
-    def __init__(
-        self,
-        distribution: Any,
-        bijector: Any = None,
-        batch_shape: Any = None,
-        event_shape: Any = None,
-        validate_args: bool = False,
-        name: str | None = None,
-    ) -> None:
-        self.distribution, self.bijector = distribution, bijector or Identity()
-        self._copies = [None if x is None else convert_to_tensor(x, dtypes.int32) for x in (batch_shape, event_shape)]
-        for copies, own in zip(self._copies, (distribution.batch_shape, distribution.event_shape)):
-            if copies is not None and own.rank != 0:
-                raise ValueError("Only a scalar batch or event can be given another shape.")
-        kind, name = distribution.reparameterization_type, name or f"{self.bijector.name}{distribution.name}"
-        super().__init__(distribution.dtype, kind, validate_args, distribution.allow_nan_stats, name=name)
-
-    def _batch_shape(self) -> Any:
-        return self.distribution.batch_shape if self._copies[0] is None else constant_shape(self._copies[0])
-
-    def _batch_shape_tensor(self) -> Any:
-        return self.distribution.batch_shape_tensor() if self._copies[0] is None else self._copies[0]
-
-    def _event_shape(self) -> Any:
-        return self.distribution.event_shape if self._copies[1] is None else constant_shape(self._copies[1])
-
-    def _event_shape_tensor(self) -> Any:
-        return self.distribution.event_shape_tensor() if self._copies[1] is None else self._copies[1]
-
-    def _rolled(self, x: Any, shift: int) -> Any:
-        return arrays.transpose(x, arrays.roll(maths.range(arrays.rank(x)), shift, 0))
-
-    def _added_rank(self) -> int:
-        return 0 if self._copies[1] is None else int(self.event_shape.rank)
-
-    def _sample_n(self, n: Any, seed: int | None = None) -> Any:
-        batch, event = (() if x is None else x for x in self._copies)
-        if self._copies[0] is None:
-            # The copies of an event are drawn in front of the batch, and belong behind it.
-            return self._rolled(self.distribution.sample(joined(event, [n]), seed), -self._added_rank())
-        return self.distribution.sample(joined([n], batch, event), seed)
-
-    def sample(self, sample_shape: Any = (), seed: int | None = None, name: str = "sample") -> Any:
-        return self.bijector.forward(super().sample(sample_shape, seed, name))
-
-    def _log_prob(self, y: Any) -> Any:
-        x, added = self.bijector.inverse(y), self._added_rank()
-        inner = self.distribution.log_prob(self._rolled(x, added) if added else x)
-        inner = maths.reduce_sum(inner, list(range(added)))
-        return inner + self.bijector.inverse_log_det_jacobian(y, self.event_shape.rank)
-
-    def _cdf(self, y: Any) -> Any:
-        if self._added_rank():
-            raise NotImplementedError("cdf is not implemented when overriding event_shape")
-        return self.distribution.cdf(self.bijector.inverse(y))

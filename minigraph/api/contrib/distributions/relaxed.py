@@ -38,6 +38,8 @@ RegisterKL(OneHotCategorical, OneHotCategorical)(classes_divergence)
 class RelaxedBernoulli(Parametric):
     """Numbers in (0, 1), which near those of a `Bernoulli` as the temperature falls."""
 
+    _shaped_parameters = ("logits",)
+
     def __init__(
         self,
         temperature: Any,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from minigraph.api.contrib.distributions.scales import solved, summed_scale
 from minigraph.api.distributions.base import Parametric, RegisterKL
 from minigraph.api.distributions.located import LOG_ROOT_TAU
 from minigraph.api.linalg.operators import LinearOperator, LinearOperatorDiag, LinearOperatorLowerTriangular
@@ -32,13 +33,7 @@ class _MultivariateNormal(Parametric):
         return self.scale.log_abs_determinant() + size * LOG_ROOT_TAU
 
     def _squared_distance(self, x: Any) -> Any:
-        offsets = x - self._center
-        if self.scale.tensor_rank != 2 or isinstance(self.scale, LinearOperatorDiag):
-            return maths.reduce_sum(maths.square(self.scale.solvevec(offsets)), -1)
-        # One system with many columns, rather than a copy of the matrix for each point.
-        shape = arrays.shape(offsets)
-        solved = self.scale.solve(arrays.reshape(offsets, [-1, shape[-1]]), adjoint_arg=True)
-        return arrays.reshape(maths.reduce_sum(maths.square(solved), 0), shape[:-1])
+        return maths.reduce_sum(maths.square(solved(self.scale, x - self._center)), -1)
 
     def _log_prob(self, x: Any) -> Any:
         return -0.5 * self._squared_distance(x) - self._log_normalizer()
@@ -70,13 +65,6 @@ def _divergence(a: _MultivariateNormal, b: _MultivariateNormal, name: str | None
     return 0.5 * spread + b.scale.log_abs_determinant() - a.scale.log_abs_determinant()
 
 
-def _unit_scale(loc: Any) -> Any:
-    if loc is None:
-        raise ValueError("Cannot infer the event's size without `loc` or a scale.")
-    loc = convert_to_tensor(loc)
-    return arrays.ones(arrays.shape(loc)[-1:], loc.dtype)
-
-
 class MultivariateNormalDiag(_MultivariateNormal):
     """Independent parts, with the standard deviations `scale_diag + scale_identity_multiplier`, or else 1."""
 
@@ -89,11 +77,9 @@ class MultivariateNormalDiag(_MultivariateNormal):
         allow_nan_stats: bool = True,
         name: str = "MultivariateNormalDiag",
     ) -> None:
-        diag = _unit_scale(loc) if scale_diag is None else convert_to_tensor(scale_diag)
-        if scale_identity_multiplier is not None:
-            multiplier = convert_to_tensor(scale_identity_multiplier, diag.dtype.base_dtype)[..., None]
-            diag = diag * multiplier if scale_diag is None else diag + multiplier
-        super().__init__(loc, LinearOperatorDiag(diag), validate_args, allow_nan_stats, name)
+        super().__init__(
+            loc, summed_scale(loc, scale_identity_multiplier, scale_diag), validate_args, allow_nan_stats, name
+        )
 
 
 class MultivariateNormalDiagWithSoftplusScale(MultivariateNormalDiag):
@@ -121,9 +107,7 @@ class MultivariateNormalTriL(_MultivariateNormal):
         allow_nan_stats: bool = True,
         name: str = "MultivariateNormalTriL",
     ) -> None:
-        scale = (
-            LinearOperatorDiag(_unit_scale(loc)) if scale_tril is None else LinearOperatorLowerTriangular(scale_tril)
-        )
+        scale = summed_scale(loc) if scale_tril is None else LinearOperatorLowerTriangular(scale_tril)
         super().__init__(loc, scale, validate_args, allow_nan_stats, name)
 
 
@@ -145,14 +129,19 @@ class MultivariateNormalFullCovariance(MultivariateNormalTriL):
         super().__init__(loc, None if matrix is None else linalg.cholesky(matrix), validate_args, allow_nan_stats, name)
 
 
-def fill_triangular(x: Any, upper: bool = False, name: str | None = None) -> Any:
-    """Lays the last axis, of `n * (n + 1) / 2` numbers, in a spiral over a triangle of a matrix."""
-    x = convert_to_tensor(x)
-    count = x.shape[-1].value
-    if count is None:
-        n: Any = maths.to_int32(maths.sqrt(2 * maths.to_float(arrays.shape(x)[-1])))
-    elif (n := int((2 * count) ** 0.5)) * (n + 1) != 2 * count:
-        raise ValueError(f"Input right-most shape ({count}) does not correspond to a triangular matrix.")
-    halves = [x, x[..., n:][..., ::-1]] if upper else [x[..., n:], x[..., ::-1]]
-    square = arrays.reshape(arrays.concat(halves, -1), arrays.concat([arrays.shape(x)[:-1], [n, n]], 0))
-    return arrays.matrix_band_part(square, *((0, -1) if upper else (-1, 0)), name=name)
+class MultivariateNormalDiagPlusLowRank(_MultivariateNormal):
+    """The scale of `MultivariateNormalDiag`, plus `factor @ diag(scale_perturb_diag) @ factor.T`."""
+
+    def __init__(
+        self,
+        loc: Any = None,
+        scale_diag: Any = None,
+        scale_identity_multiplier: Any = None,
+        scale_perturb_factor: Any = None,
+        scale_perturb_diag: Any = None,
+        validate_args: bool = False,
+        allow_nan_stats: bool = True,
+        name: str = "MultivariateNormalDiagPlusLowRank",
+    ) -> None:
+        scale = summed_scale(loc, scale_identity_multiplier, scale_diag, None, scale_perturb_factor, scale_perturb_diag)
+        super().__init__(loc, scale, validate_args, allow_nan_stats, name)
