@@ -45,7 +45,9 @@ _LAZY_NAMES = {
     ),
     **dict.fromkeys(["histogram_fixed_width", "histogram_fixed_width_bins"], "minigraph.api._extras"),
     **{
-        f"fake_quant_with_min_max_{kind}": "minigraph.api.quantization" for kind in ("args", "vars", "vars_per_channel")
+        f"fake_quant_with_min_max_{kind}{ending}": "minigraph.api.quantization"
+        for kind in ("args", "vars", "vars_per_channel")
+        for ending in ("", "_gradient")
     },
     "no_gradient": "minigraph.ops.core.gradient_registry",
     "wrap_function": "minigraph.runtime.eager.wrapping",

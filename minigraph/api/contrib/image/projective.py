@@ -1,4 +1,4 @@
-"""`contrib.image`: projective transforms of images.
+"""Projective transforms of images.
 
 A transform is eight numbers, a 3 x 3 matrix without its last entry, which is 1. It takes the `(x, y, 1)` of a pixel of
 the result to the place in the input that the pixel shows.
@@ -10,19 +10,7 @@ import functools
 from typing import Any
 
 import minigraph as tf
-from minigraph.api.contrib._inner_paths import add_inner_paths
 from minigraph.ops.core.static import constant_shape
-
-__all__ = [
-    "angles_to_projective_transforms",
-    "compose_transforms",
-    "flat_transforms_to_matrices",
-    "matrices_to_flat_transforms",
-    "rotate",
-    "transform",
-    "translate",
-    "translations_to_projective_transforms",
-]
 
 # What an image of each rank lacks of `[batch, height, width, channels]`.
 _MISSING_AXES = {2: [0, 3], 3: [0], 4: []}
@@ -150,6 +138,3 @@ def translate(images: Any, translations: Any, interpolation: str = "NEAREST", na
     """Moves images by `[dx, dy]`."""
     with tf.name_scope(name, "translate"):
         return transform(images, translations_to_projective_transforms(translations), interpolation)
-
-
-add_inner_paths(__name__, "ops", "image_ops")
