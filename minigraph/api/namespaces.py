@@ -18,6 +18,15 @@ _LAZY_NAMES = {
         "minigraph.formats.protos",
     ),
     "SparseTensorSpec": "minigraph.api.data.structure",
+    **dict.fromkeys(
+        ["ConditionalAccumulator", "ConditionalAccumulatorBase", "SparseConditionalAccumulator"],
+        "minigraph.ops.queues.accumulators",
+    ),
+    "CriticalSection": "minigraph.api._critical_section",
+    **dict.fromkeys(["IndexedSlicesSpec", "TensorArraySpec"], "minigraph.api._specs"),
+    "TypeSpec": "minigraph.framework.specs",
+    "OptionalSpec": "minigraph.api.data.experimental.consuming",
+    **dict.fromkeys(["delete_session_tensor", "get_session_handle", "get_session_tensor"], "minigraph.runtime.handles"),
     "get_logger": "minigraph.api.logging",
     **dict.fromkeys(
         ["ConfigProto", "GPUOptions", "GraphOptions", "OptimizerOptions", "RunMetadata", "RunOptions"],
@@ -45,7 +54,9 @@ _LAZY_NAMES = {
     ),
     **dict.fromkeys(["histogram_fixed_width", "histogram_fixed_width_bins"], "minigraph.api._extras"),
     **{
-        f"fake_quant_with_min_max_{kind}": "minigraph.api.quantization" for kind in ("args", "vars", "vars_per_channel")
+        f"fake_quant_with_min_max_{kind}{ending}": "minigraph.api.quantization"
+        for kind in ("args", "vars", "vars_per_channel")
+        for ending in ("", "_gradient")
     },
     "no_gradient": "minigraph.ops.core.gradient_registry",
     "wrap_function": "minigraph.runtime.eager.wrapping",

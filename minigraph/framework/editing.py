@@ -66,14 +66,20 @@ class Editable:
     def _control_outputs(self) -> list[Operation]:
         return [op for op in self._self.graph.get_operations() if self in op.control_inputs]
 
-    def _set_attr(self, attr_name: str, attr_value: Any) -> None:
-        self._self.attrs = {**self._self.attrs, attr_name: hooks.get_serialization().read_attribute(attr_value)}
-
     def _clear_attr(self, attr_name: str) -> None:
+        self._self.graph._check_not_finalized()
         self._self.attrs = {name: value for name, value in self._self.attrs.items() if name != attr_name}
 
     def _set_device(self, device: Any) -> None:
         self._self.device = canonical_name(device)
+
+    @property
+    def _outputs(self) -> list[Tensor]:
+        return self._self.outputs
+
+    def _set_attr(self, attr_name: str, attr_value: Any) -> None:
+        self._self.graph._check_not_finalized()
+        hooks.get_serialization().set_attr(self._self, attr_name, attr_value)
 
     def _add_control_input(self, op: Operation) -> None:
         if not isinstance(op, Editable):

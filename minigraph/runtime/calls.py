@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -10,6 +12,7 @@ from minigraph.framework.operation import Operation
 from minigraph.framework.tensor import Tensor
 from minigraph.runtime.feeds import Feed
 from minigraph.runtime.fetches import resolve_fetch
+from minigraph.runtime.handles import keep
 from minigraph.runtime.plan import Plan
 from minigraph.runtime.steps import Quick, Step
 
@@ -49,6 +52,9 @@ class Call:
         self.step: Step | None = None
         self._on_quick = on_quick
         self._layout = request.layout()
+        fetches = enumerate(request.fetches)
+        self.handles = [i for i, fetch in fetches if isinstance(fetch, Tensor) and fetch.op.type == keep.type]
+        """The fetches that are handles."""
 
     def forget_step(self) -> None:
         self.quick, self.step = decline, None
@@ -59,3 +65,14 @@ class Call:
             self._on_quick(self)
             self.step, self.quick = step, step.quick(self.request.feed_names, self._layout) or decline
         return [None if position is None else results[position] for position in self._layout]
+
+
+def forgetter(calls: weakref.WeakSet[Call]) -> Callable[[], None]:
+    """A function that makes these calls let go of the addresses of variables."""
+
+    def forget_addresses() -> None:
+        while calls:
+            with contextlib.suppress(KeyError):
+                calls.pop().forget_step()
+
+    return forget_addresses

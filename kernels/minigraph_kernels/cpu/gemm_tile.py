@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from minigraph_kernels.cpu.gemm_prefetch import Prefetch
 from minigraph_kernels.cpu.llvm import Function, Index, Reg, constant
 from minigraph_kernels.cpu.loop_body import padded
 
@@ -41,43 +42,55 @@ class Tile:
     scalar: str
     lanes: int
     columns: int
+    depth: int
+    """How many steps a whole block has."""
+    has_fast_masks: bool
 
     def _widths(self) -> list[int]:
         return [min(self.lanes, self.columns - start) for start in range(0, self.columns, self.lanes)]
 
-    def _load(self, pointer: Reg, offset: Index, vector: int, is_padded: bool = False) -> Reg:
-        """A short last vector is loaded as such: masked loads are several times slower on some processors."""
-        width = self._widths()[vector]
-        loaded = self.f.load(
-            pointer, self.scalar, self.f.add(offset, vector * self.lanes), padded(width) if is_padded else width
-        )
-        return self.f.resize(loaded, padded(width))
+    @property
+    def _register(self) -> int:
+        """A short last vector is as wide as the others, or the left operand would be spread a second time for it."""
+        return min(self.lanes, padded(self.columns))
 
-    def multiply(self, rows: Sequence[Reg], right: Reg, is_padded: bool, depth: Sequence[DepthAxis]) -> list[Reg]:
+    def _load(self, pointer: Reg, offset: Index, vector: int, is_padded: bool = False) -> Reg:
+        f, width, index = self.f, self._widths()[vector], self.f.add(offset, vector * self.lanes)
+        count = padded(width) if is_padded else width
+        if self.has_fast_masks and count != padded(count):
+            return f.load_masked(pointer, self.scalar, index, count, self._register)
+        return f.zero_extend(f.load(pointer, self.scalar, index, count), self._register)
+
+    def multiply(
+        self, rows: Sequence[Reg], right: Reg, is_padded: bool, depth: Sequence[DepthAxis], ahead: Sequence[Prefetch]
+    ) -> list[Reg]:
         """The sums, row by row. `is_padded` says that whole vectors of `right` may be read."""
-        f, vectors = self.f, range(len(self._widths()))
+        f, vectors, last = self.f, range(len(self._widths())), depth[-1]
+        is_short = isinstance(last.length, int) and last.length <= _LONGEST_UNROLLED
+        last_unroll = last.length if is_short and isinstance(last.length, int) else min(last.divisor, _UNROLL)
 
         def step(sums: list[Reg], left_offset: Index, right_offset: Index) -> list[Reg]:
             factors = [self._load(right, right_offset, vector, is_padded) for vector in vectors]
             updated = []
             for row, pointer in enumerate(rows):
-                spread = f.splat(f.load(pointer, self.scalar, left_offset), factors[0].lanes)
+                spread = f.splat(f.load(pointer, self.scalar, left_offset), self._register)
                 for vector, factor in enumerate(factors):
-                    left, total = f.resize(spread, factor.lanes), sums[row * len(factors) + vector]
+                    total = sums[row * len(factors) + vector]
                     if factor.is_float:
-                        updated.append(f.intrinsic("fmuladd", left, factor, total))
+                        updated.append(f.intrinsic("fmuladd", spread, factor, total))
                     else:
-                        updated.append(f.binary("add", f.binary("mul", left, factor), total))
+                        updated.append(f.binary("add", f.binary("mul", spread, factor), total))
             return updated
 
-        def sweep(level: int, sums: list[Reg], left_offset: Index, right_offset: Index) -> list[Reg]:
+        def sweep(level: int, sums: list[Reg], left_offset: Index, right_offset: Index, steps: Index) -> list[Reg]:
             if level == len(depth):
                 return step(sums, left_offset, right_offset)
-            axis, unroll = depth[level], 1
-            if level == len(depth) - 1:
-                is_short = isinstance(axis.length, int) and axis.length <= _LONGEST_UNROLLED
-                unroll = axis.length if is_short and isinstance(axis.length, int) else min(axis.divisor, _UNROLL)
+            axis, is_last = depth[level], level == len(depth) - 1
+            unroll = last_unroll if is_last else 1
             with f.loop(0, axis.length, unroll, sums) as loop:
+                steps = f.add(f.mul(steps, axis.length), loop.index) if ahead else 0
+                for each in ahead if is_last else ():
+                    each.emit(f, f.divmod(steps, unroll)[0], -(-self.depth // unroll))
                 left_base = f.add(left_offset, f.mul(loop.index, axis.left_stride))
                 right_base = f.add(right_offset, f.mul(loop.index, axis.right_stride))
                 for k in range(unroll):
@@ -85,10 +98,10 @@ class Tile:
                         f.add(left_base, f.mul(axis.left_stride, k)),
                         f.add(right_base, f.mul(axis.right_stride, k)),
                     )
-                    loop.carried = sweep(level + 1, loop.carried, *offsets)
+                    loop.carried = sweep(level + 1, loop.carried, *offsets, steps)
             return loop.carried
 
-        return sweep(0, [constant(self.scalar, 0, padded(width)) for _ in rows for width in self._widths()], 0, 0)
+        return sweep(0, [constant(self.scalar, 0, self._register)] * (len(rows) * len(vectors)), 0, 0, 0)
 
     def store(self, sums: list[Reg], rows: Sequence[Reg], accumulate: Reg | None) -> None:
         """A row may be listed twice, so every load comes before the first store."""
