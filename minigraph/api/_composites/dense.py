@@ -16,13 +16,6 @@ def _bucketize(input: Any, *, boundaries: tuple[float, ...]) -> Any:
     return tf.reduce_sum(tf.to_int32(passed), -1)
 
 
-def _quotient_or_zero(x: Any, y: Any) -> Any:
-    """Of complex numbers."""
-    is_zero = tf.equal(tf.abs(y), 0)
-    quotient = x / (y + tf.cast(is_zero, y.dtype))
-    return tf.complex(tf.where_v2(is_zero, 0, tf.real(quotient)), tf.where_v2(is_zero, 0, tf.imag(quotient)))
-
-
 def _stitch(*inputs: Any) -> Any:
     half = len(inputs) // 2
     return tf.dynamic_stitch(inputs[:half], inputs[half:])
@@ -66,7 +59,6 @@ TABLE: Table = {
     "Conj": tf.conj,
     "ConjugateTranspose": lambda x, perm: tf.transpose(tf.conj(x), perm),
     "DeepCopy": tf.identity,
-    "DivNoNan": _quotient_or_zero,
     "FixedUnigramCandidateSampler": _fixed_unigram,
     "GuaranteeConst": tf.identity,
     "HistogramFixedWidth": tf.histogram_fixed_width,
