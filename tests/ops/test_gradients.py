@@ -175,7 +175,7 @@ def test_custom_gradient_with_variables():
     x = tf.constant(3.0)
     y = scale(x)
     assert run([y, tf.gradients(y, [x, *tf.trainable_variables()])]) == [6, [10, 100]]
-    with pytest.raises(TypeError, match="resource variables"):
+    with pytest.raises(TypeError, match="must be `ResourceVariable`s"):
         scale(x, use_resource=False)
     with pytest.raises(TypeError, match="keyword argument 'variables'"):
         scale(x, takes_variables=False)
