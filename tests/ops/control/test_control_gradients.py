@@ -198,3 +198,35 @@ def test_a_custom_gradient_in_a_loop_uses_its_closure():
 
     x = tf.constant(2.0)
     assert run(tf.gradients(repeat(2, lambda i, y: square(y), x), x)) == [72]
+
+
+def squarings(condition, body, start, **options):
+    """The final counter, and the slope at 1 of squaring in each iteration, which tells how many there were."""
+    x = tf.placeholder_with_default(1.0, [])
+    counter, *_, y = tf.while_loop(
+        lambda *state: condition(*state[:-1]),
+        lambda *state: [*body(*state[:-1]), state[-1] ** 2],
+        [*start, x],
+        **options,
+    )
+    return [counter, tf.gradients(y, x)[0]]
+
+
+@pytest.mark.parametrize(("start", "limit", "trips"), [(0, 5, 5), (0, 0, 0), (7, 100, 1)])
+def test_a_limit_that_changes_in_the_first_iteration(start, limit, trips):
+    def loop(start, limit):
+        return squarings(tf.less, lambda i, _: [i + 1, 5], [start, limit])
+
+    assert run(loop(start, limit)) == [start + trips, 2**trips]
+    assert run_fed(loop, np.int32(start), np.int32(limit)) == [start + trips, 2**trips]
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_a_limit_at_an_end_of_its_type(dtype):
+    least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
+    start, limit = tf.placeholder(dtype, []), tf.placeholder(dtype, [])
+    _, slope = squarings(lambda i: i <= limit, lambda i: [i + 1], [start], maximum_iterations=9)
+    cases = [(0, 3, 4), (0, most, 9), (-2, most - 1, 9), (5, least, 0), (most - 2, most, 9)]
+    with tf.Session() as session:
+        for first, last, trips in cases:
+            assert session.run(slope, {start: first, limit: last}) == 2**trips

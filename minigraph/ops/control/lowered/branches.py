@@ -23,6 +23,7 @@ from minigraph.ops.control.lowered.regions import (
     SlotValues,
     Things,
     Trace,
+    are_equal,
     set_slots,
     slot_values,
 )
@@ -95,7 +96,7 @@ def lower_if(inputs: Sequence[Lowered], bodies: Sequence[RegionBody]) -> Things:
 def _common_form(branches: Sequence[_Branch], key: int | str, undecided: _Undecided) -> Form | None:
     things = [branch.get(key) for branch in branches]
     outside = [branch.hoist(thing) for branch, thing in zip(branches, things) if thing is not ABSENT]
-    if outside and outside[0] is not None and _are_equal(outside[0], outside[-1]):
+    if outside and outside[0] is not None and are_equal(outside[0], outside[-1]):
         return SameForm(outside[0])
     if inner := next((thing for thing in things if isinstance(thing, _Undecided)), None):
         return SameForm(inner)
@@ -106,15 +107,6 @@ def _common_form(branches: Sequence[_Branch], key: int | str, undecided: _Undeci
         return join(*forms)
     except RankMismatchError:
         return SameForm(undecided)
-
-
-def _are_equal(first: Lowered, second: Lowered | None) -> bool:
-    if first is second:
-        return True
-    if not (isinstance(first, Value) and isinstance(second, Value)) or first.element.is_float:
-        return False
-    ours, theirs = map(prim.current().contents.of, (first, second))
-    return ours is not None and theirs is not None and None not in ours.flat and ours.tolist() == theirs.tolist()
 
 
 def _emit(predicate: Value, branches: Sequence[_Branch], forms: dict[int | str, Form | None]) -> Sequence[Value]:

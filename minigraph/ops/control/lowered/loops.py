@@ -219,7 +219,7 @@ def _emit_loop(attempt: _Attempt, flag: Value, variables: Things, body: RegionBo
         for following, parameter, start in zip(attempt.results, attempt.trace.parameters, attempt.operands)
         if is_increment(following, parameter)
     }
-    trips = trip_count(attempt.again, counters, hoist) if attempt.saved else None
+    trips = trip_count(flag, attempt.again, counters, hoist) if attempt.saved else None
     invariants = {thing: hoist(thing) for thing in attempt.saved.values()}
     changing = [thing for thing, outside in invariants.items() if outside is None]
     stack_forms = _add_stacks(attempt, changing, None if trips is None else prim.size_of(trips)) if changing else []

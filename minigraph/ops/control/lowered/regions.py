@@ -39,6 +39,16 @@ def set_slots(values: Mapping[str, Lowered | None]) -> None:
         slot.value = value
 
 
+def are_equal(first: Lowered, second: Lowered | None) -> bool:
+    """Whether the two are known to be the same in every run."""
+    if first is second:
+        return True
+    if not (isinstance(first, Value) and isinstance(second, Value)) or first.element.is_float:
+        return False
+    ours, theirs = map(prim.current().contents.of, (first, second))
+    return ours is not None and theirs is not None and None not in ours.flat and ours.tolist() == theirs.tolist()
+
+
 @dataclass
 class Trace:
     """The nodes of a region of the IR while it is being built."""
