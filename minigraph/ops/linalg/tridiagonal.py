@@ -9,6 +9,7 @@ import numpy as np
 from minigraph.framework import Operation, Tensor, convert_to_tensor, name_scope
 from minigraph.ir.scalars import Array
 from minigraph.ops import arrays, maths
+from minigraph.ops.core.hosting import require
 from minigraph.ops.linalg.routines import each_matrix, routine, scipy_linalg
 
 
@@ -51,6 +52,8 @@ def tridiagonal_matmul(diagonals: Any, rhs: Any, diagonals_format: str = "compac
 
 @routine("TridiagonalSolve", "mn,nk", "nk", "The matrix is not invertible.")
 def _solve(diagonals: Array, rhs: Array, *, partial_pivoting: bool = True) -> Array:
+    require(diagonals.shape[-2] == 3, f"Expected diagonals to be a matrix with 3 rows, got {diagonals.shape[-2]} rows.")
+
     def solve(compact: Array, right: Array) -> Any:
         bands = [np.roll(row, shift) for row, shift in zip(compact, (1, 0, -1))]
         return scipy_linalg().solve_banded((1, 1), bands, right, check_finite=False)

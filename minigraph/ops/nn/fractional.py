@@ -74,7 +74,10 @@ def _cells(shape: Sequence[Size], borders: Sequence[Value], overlapping: bool) -
     """
     places, flags = [], []
     for axis, (length, edges) in enumerate(zip(shape[1:3], borders)):
+        if edges.rank != 1:
+            prim.fail("A pooling sequence must be a vector, but has shape {}", edges.shape)
         count = edges.shape[0] - 1
+        prim.require_nonnegative(count, "A pooling sequence must not be empty.")
         least = prim.floordiv(prim.as_value(length, Element.I64), prim.as_value(sizes.maximum(count, 1), Element.I64))
         starts, ends = (prim.expand_dims(prim.slice_axis(edges, 0, first, count), 1) for first in (0, 1))
         wanted = starts + prim.iota([1, prim.size_of(least) + 1 + int(overlapping)], 1)

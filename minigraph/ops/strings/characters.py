@@ -14,7 +14,7 @@ from minigraph.ir.scalars import Array
 from minigraph.ops import arrays
 from minigraph.ops.core import host_op
 from minigraph.ops.core.hosting import invalid, require
-from minigraph.ops.strings.common import array_of, strings, to_bytes
+from minigraph.ops.strings.common import array_of, is_code_point, strings, to_bytes
 from minigraph.ops.strings.editing import string_split
 
 
@@ -68,7 +68,7 @@ def _decode(input: Array, *, encoding: str, errors: str, replacement: int, repla
 @host_op("EncodeCharacters", out=dtypes.string, types={"input": dtypes.int32}, shape=lambda op: op.inputs[0].shape[:-1])
 def _encode(input: Array, *, encoding: str, errors: str, replacement: int) -> Array:
     def letter(code: int) -> str:
-        if 0 <= code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF:
+        if is_code_point(code):
             return chr(code)
         require(errors != "strict", f"Code point {code} is not valid Unicode.")
         return "" if errors == "ignore" else chr(replacement)
@@ -112,7 +112,7 @@ def unicode_encode(
     """A string in "UTF-8", "UTF-16-BE" or "UTF-32-BE" for the code points along the last axis."""
     if output_encoding not in ("UTF-8", "UTF-16-BE", "UTF-32-BE"):
         raise ValueError(f"Invalid output_encoding {output_encoding!r}")
-    if not 0 <= replacement_char <= 0x10FFFF or 0xD800 <= replacement_char <= 0xDFFF:
+    if not is_code_point(replacement_char):
         raise ValueError(f"replacement_char {replacement_char} is not a code point.")
     codes = convert(input, dtypes.int32, "input")
     if not codes.shape.rank:

@@ -33,6 +33,11 @@ def to_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
+def is_code_point(code: int) -> bool:
+    """Surrogates do not count, since no encoding can write one alone."""
+    return 0 <= code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF
+
+
 def sparse_positions(counts: Sequence[int]) -> tuple[Array, Array]:
     """The indices and dense shape of a sparse matrix whose rows start with so many values."""
     sizes = np.array(counts, np.int64)

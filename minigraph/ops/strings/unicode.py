@@ -9,7 +9,7 @@ from minigraph.framework import dtypes
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import host_op, unchanged
 from minigraph.ops.core.hosting import invalid, require
-from minigraph.ops.strings.common import each, strings
+from minigraph.ops.strings.common import each, is_code_point, strings
 
 _INVALID = "\udfff"
 """Stands for bytes that are no character. A lone surrogate is never the result of decoding."""
@@ -29,7 +29,7 @@ def unicode_transcode(
     """Each string in "UTF-8", "UTF-16-BE" or "UTF-32-BE". `errors` is "replace", "ignore" or "strict"."""
     require(output_encoding in ("UTF-8", "UTF-16-BE", "UTF-32-BE"), f"Invalid output_encoding {output_encoding!r}")
     require(errors in ("replace", "ignore", "strict"), f"errors must be replace, ignore or strict, not {errors!r}")
-    require(0 <= replacement_char <= 0x10FFFF, "replacement_char out of unicode codepoint range")
+    require(is_code_point(replacement_char), "replacement_char out of unicode codepoint range")
     unwanted = re.compile(f"[{_INVALID}\0-\x1f]" if replace_control_characters else _INVALID)
 
     def transcode(data: bytes) -> bytes:
