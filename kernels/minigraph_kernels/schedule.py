@@ -46,7 +46,7 @@ class Reserve:
 
 @dataclass(frozen=True)
 class LoadSize:
-    """Gives a symbol the value of an int64, or 0 if that is negative."""
+    """Gives a symbol the value of an int64, clamped between 0 and `sizes.LIMIT`."""
 
     symbol: str
     source: Place

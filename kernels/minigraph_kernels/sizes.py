@@ -14,6 +14,9 @@ from typing import Any, TypeAlias, TypeVar
 
 T = TypeVar("T")
 
+LIMIT = 1 << 48
+"""No tensor has this many elements. Sizes that come from data stop here, so that their sums cannot overflow."""
+
 
 @dataclass(frozen=True, slots=True)
 class Call:

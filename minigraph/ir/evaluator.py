@@ -80,7 +80,7 @@ class _Evaluator:
                 if self._size(margin) < 0:
                     raise StepFailure(error, message.format(*map(self._size, details)), node.origin)
             case p.DefineSize(symbol):
-                self.symbols[symbol] = max(int(operands[0]), 0)
+                self.symbols[symbol] = min(max(int(operands[0]), 0), sizes.LIMIT)
             case p.Exchange():
                 try:
                     return [primitive.evaluate(*operands)]

@@ -144,7 +144,7 @@ class ScheduleEmitter:
             case Reserve():
                 self._reserve(frame, action)
             case LoadSize(symbol, source):
-                frame.set(self.layout.words[symbol], f.max(f.load(frame.address(source), "i64"), 0))
+                frame.set(self.layout.words[symbol], f.min(f.max(f.load(frame.address(source), "i64"), 0), sizes.LIMIT))
             case SetSizes(values):
                 for symbol, value in [(symbol, frame.size(size)) for symbol, size in values]:
                     frame.set(self.layout.words[symbol], value)

@@ -155,7 +155,9 @@ class _Entry:
     def _new_array(self, number: int, result: Result) -> Reg:
         f = self.f
         for axis, size in enumerate(result.shape):
-            f.store(self.frame.size(size), self.dims, axis)
+            # Results are made before the step's own checks run, and those say better why a size is negative.
+            extent = self.frame.size(size)
+            f.store(extent if sizes.is_nonnegative(size) else f.max(extent, 0), self.dims, axis)
         descriptor = self._descriptor(number)
         f.call_external("void", "Py_IncRef", descriptor)
         array_type, rank = f.load(self.binding, "ptr", BindingWord.ARRAY_TYPE), constant("i32", len(result.shape))

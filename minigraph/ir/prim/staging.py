@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from minigraph.ir import primitives as p
@@ -67,7 +70,10 @@ def _define(x: Value, position: int, sign: int) -> Size:
     if key not in builder.defined_sizes:
         name = builder.new_symbol()
         scalar = convert(views.take(views.flatten(x), 0, position), Element.I64)
-        builder.add(p.DefineSize(name), [scalar if sign > 0 else apply("neg", scalar)])
+        if sign < 0:
+            # The least int64 is its own negative.
+            scalar = apply("neg", apply("max", scalar, -sizes.LIMIT) if x.element is Element.I64 else scalar)
+        builder.add(p.DefineSize(name), [scalar])
         builder.defined_sizes[key] = sizes.symbol(name)
     return builder.defined_sizes[key]
 
@@ -78,10 +84,18 @@ def _entries(x: Value, what: str) -> list[Size | None]:
     return [None] * count if entries is None else list(entries.flat)
 
 
+def _clamped(size: Size) -> Size:
+    return max(-sizes.LIMIT, min(size, sizes.LIMIT)) if isinstance(size, int) else size
+
+
 def sizes_of(x: Value, what: str) -> list[Size]:
-    """The elements of a short integer value, flat. Those that depend on data become symbols, and may be negative."""
+    """The elements of a short integer value, flat. Those that depend on data become symbols, and may be negative.
+
+    A number that is farther from zero than any tensor is long becomes `sizes.LIMIT`, with its sign.
+    """
     return [
-        _define(x, i, 1) - _define(x, i, -1) if entry is None else entry for i, entry in enumerate(_entries(x, what))
+        _define(x, i, 1) - _define(x, i, -1) if entry is None else _clamped(entry)
+        for i, entry in enumerate(_entries(x, what))
     ]
 
 
@@ -91,10 +105,31 @@ def size_of(x: Value) -> Size:
     return _define(x, 0, 1) if entry is None else entry
 
 
-def shape_of(x: Value, what: str = "the shape") -> list[Size]:
+def counts_of(x: Value, what: str) -> list[Size]:
     """As `sizes_of`, but a negative element is an error."""
-    shape: list[Size] = []
+    counts: list[Size] = []
     for position, (entry, size) in enumerate(zip(_entries(x, what), sizes_of(x, what))):
         require_nonnegative(size, "Dimension {} of {} must be >= 0, but is {}", position, what, size)
-        shape.append(_define(x, position, 1) if entry is None else size)
+        counts.append(_define(x, position, 1) if entry is None else size)
+    return counts
+
+
+def shape_of(x: Value, what: str = "the shape") -> list[Size]:
+    """As `counts_of`, for the shape of a tensor, which is an error too if no tensor can be so large."""
+    shape = [entry if isinstance(entry, int) else size for entry, size in zip(_entries(x, what), counts_of(x, what))]
+    require_countable(shape, x)
     return shape
+
+
+def require_countable(shape: Sequence[Size], source: Value) -> None:
+    """Ends the step if the numbers in `source` make `shape` so large that a product of its sizes might overflow."""
+    if math.prod(size for size in shape if isinstance(size, int) and size) > Element.I64.limits[1]:
+        fail("The shape {} would have more than 2**63 - 1 elements", shape)
+    # One int32 is too small to matter.
+    if _entries(source, "the sizes").count(None) < (1 if source.element is Element.I64 else 2):
+        return
+    count: Size = 1
+    for size in sorted(shape, key=lambda size: not isinstance(size, int)):
+        room = sizes.floordiv(sizes.LIMIT - 1, count) - size
+        require_nonnegative(room, "OOM when allocating a tensor of shape {}", shape, error="ResourceExhaustedError")
+        count *= sizes.maximum(size, 1)

@@ -50,7 +50,7 @@ class Require(Primitive):
 
 @dataclass(frozen=True)
 class DefineSize(Primitive):
-    """Gives a symbol the value of an int64 scalar, or 0 if that is negative."""
+    """Gives a symbol the value of an int64 scalar, clamped between 0 and `sizes.LIMIT`."""
 
     name = "define_size"
     symbol: str

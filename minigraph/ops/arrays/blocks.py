@@ -89,6 +89,7 @@ def _to_batch(x: Value, blocks: Sequence[Size], paddings: Value) -> Value:
     batch, rest = x.shape[0], x.shape[len(blocks) + 1 :]
     low, high = ([0, *side, *(0 for _ in rest)] for side in widths(paddings, len(blocks)))
     x = prim.pad(x, low, high, prim.zeros((), x.element))
+    prim.require_countable(x.shape, paddings)
     counts = [exact_quotient(size, block, _NOT_DIVISIBLE) for size, block in zip(x.shape[1:], blocks)]
     cut = prim.reshape(x, [batch, *(size for pair in zip(counts, blocks) for size in pair), *rest])
     moved = prim.transpose(cut, _blocks_first(len(blocks), x.rank))

@@ -36,18 +36,24 @@ def widths(paddings: Value, rows: int, what: str = "paddings") -> tuple[list[Siz
     paddings = prim.conform(paddings, [rows, 2], "{} must have shape [{},2], but has {}", what, rows, paddings.shape)
     for width in prim.sizes_of(paddings, what):
         prim.require_nonnegative(width, "{} must be non-negative, but one is {}", what.capitalize(), width)
-    flat = prim.shape_of(paddings, what)
+    flat = prim.counts_of(paddings, what)
     return flat[::2], flat[1::2]
+
+
+def _surrounded(x: Value, paddings: Value, fill: Value) -> Value:
+    padded = prim.pad(x, *widths(paddings, x.rank), fill)
+    prim.require_countable(padded.shape, paddings)
+    return padded
 
 
 @op("Pad", ranks={"paddings": 2}, types=_TYPES, shape=_padded_shape)
 def _pad(input: Value, paddings: Value) -> Value:
-    return prim.pad(input, *widths(paddings, input.rank), prim.zeros((), input.element))
+    return _surrounded(input, paddings, prim.zeros((), input.element))
 
 
 @op("PadV2", ranks={"paddings": 2, "constant_values": 0}, types=_TYPES, shape=_padded_shape)
 def _pad_v2(input: Value, paddings: Value, constant_values: Value) -> Value:
-    return prim.pad(input, *widths(paddings, input.rank), constant_values)
+    return _surrounded(input, paddings, constant_values)
 
 
 @_pad.gradient

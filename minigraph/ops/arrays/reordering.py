@@ -88,12 +88,13 @@ def roll(input: Value, shift: Value, axis: Value) -> Value:
     """Moves the elements `shift` places along `axis`, wrapping around. Both may be vectors."""
     if shift.rank > 1 or axis.rank > 1:
         prim.fail("shift and axis must be scalars or vectors, but have shapes {} and {}", shift.shape, axis.shape)
-    shifts, axes = prim.sizes_of(shift, "the shifts"), prim.static_ints(axis, "the axes")
-    if len(shifts) != len(axes):
-        prim.fail("shift and axis must have the same size")
+    axes = [prim.axis_index(each, input.rank) for each in prim.static_ints(axis, "the axes")]
+    shift = prim.conform(prim.flatten(shift), [len(axes)], "shift and axis must have the same size")
+    if shift.element is Element.I64:
+        # It may be beyond what a size can hold.
+        shift = prim.mod(shift, prim.from_sizes([sizes.maximum(input.shape[each], 1) for each in axes]))
     totals: dict[int, Size] = {}
-    for each, distance in zip(axes, shifts):
-        each = prim.axis_index(each, input.rank)
+    for each, distance in zip(axes, prim.sizes_of(shift, "the shifts")):
         totals[each] = totals.get(each, 0) + distance
     for each, distance in totals.items():
         size = input.shape[each]

@@ -31,7 +31,9 @@ def _tile_shape(op: Operation) -> TensorShape:
 def tile(input: Value, multiples: Value) -> Value:
     """Repeats the whole tensor `multiples[i]` times along axis `i`."""
     message = "Expected multiples argument to be a vector of length {} but got length {}"
-    times = prim.shape_of(prim.conform(multiples, [input.rank], message, input.rank, multiples.size), "the multiples")
+    multiples = prim.conform(multiples, [input.rank], message, input.rank, multiples.size)
+    times = prim.counts_of(multiples, "the multiples")
+    prim.require_countable([*times, *input.shape], multiples)
     spaced = prim.expand_dims(input, *range(0, 2 * input.rank, 2))
     repeated = prim.broadcast_to(spaced, [size for pair in zip(times, input.shape) for size in pair])
     return prim.reshape(repeated, [count * size for count, size in zip(times, input.shape)])

@@ -129,7 +129,7 @@ def resolve_index(
     shrink_axis_mask: int = 0,
 ) -> Region:
     """While lowering, the region of a tensor of this shape that a strided op's inputs and masks select."""
-    steps = prim.static_ints(strides, "the strides")
+    steps = [max(-sizes.LIMIT, min(step, sizes.LIMIT)) for step in prim.static_ints(strides, "the strides")]
     begins, ends = prim.sizes_of(begin, "the start of the slice"), prim.sizes_of(end, "the end of the slice")
     if not (begin.rank == end.rank == strides.rank == 1 and len(begins) == len(ends) == len(steps)):
         message = "Expected begin, end, and strides to be 1D equal size tensors, but got shapes {}, {}, and {} instead."

@@ -302,7 +302,7 @@ def split(handle: Lowered, value: Value, lengths: Value, flow_in: Lowered) -> Lo
         prim.fail("Expected lengths to be a vector, received shape: {}", lengths.shape)
     if not value.rank:
         prim.fail("Expected value to be at least a vector, but received shape: []")
-    total = prim.reduce("add", lengths, [0])
+    total = prim.reduce("add", prim.min(lengths, sizes.LIMIT), [0])
     prim.check(lengths >= 0, "The lengths of a TensorArray's elements cannot be negative.")
     message = (
         "Expected sum of lengths to be equal to values.shape[0], but sum of lengths is {} and value's shape is: {}"

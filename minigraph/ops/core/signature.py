@@ -106,6 +106,15 @@ def _annotation_text(annotation: Any) -> str:
     return head.rpartition(".")[2] + bracket + first.rpartition(".")[2] + comma + rest
 
 
+def _is_beyond_int32(value: Any) -> bool:
+    """Converting such numbers to int32 would wrap them around without complaint."""
+    if isinstance(value, list | tuple):
+        return any(map(_is_beyond_int32, value))
+    if isinstance(value, np.ndarray):
+        return value.dtype == np.int64 and bool((value != value.astype(np.int32)).any())
+    return isinstance(value, int | np.int64) and not -(2**31) <= value < 2**31
+
+
 class Signature:
     """Positional parameters are the inputs, and keyword-only ones the attributes."""
 
@@ -186,6 +195,9 @@ class Signature:
         for each, _, value in operands:
             if isinstance(each.type, TypeAttr) and isinstance(value, Operand):
                 attrs.setdefault(each.type.name, value.dtype.base_dtype)  # type: ignore[attr-defined]
+        for each, _, value in operands:
+            if isinstance(each.type, TypeAttr) and each.type.preferred is dtypes.int32 and _is_beyond_int32(value):
+                attrs.setdefault(each.type.name, dtypes.int64)
         tensors = [self._convert(each, name, value, attrs) for each, name, value in operands]
         for each in self.inputs:
             if each.is_list:

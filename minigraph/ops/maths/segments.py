@@ -57,7 +57,7 @@ def _sorted_ids(data: Value, ids: Value) -> tuple[Value, Size]:
     later, earlier = prim.slice_axis(ids, 0, ids.size - pairs, pairs), prim.slice_axis(ids, 0, 0, pairs)
     prim.check(ids >= 0, "segment ids must be >= 0")
     prim.check(later >= earlier, "segment ids are not increasing")
-    return ids, prim.size_of(prim.max(prim.reduce("max", ids, [0]) + 1, 0))
+    return ids, prim.size_of(prim.max(prim.min(prim.reduce("max", ids, [0]), sizes.LIMIT) + 1, 0))
 
 
 def _sorted(function: str, data: Value, segment_ids: Value, is_mean: bool = False) -> Value:

@@ -38,6 +38,19 @@ def _range_shape(op: Operation) -> TensorShape:
     return TensorShape([int(count)])
 
 
+def _fit_sizes(start: Value, limit: Value, step: int) -> bool:
+    """Whether sizes, which stop at `sizes.LIMIT`, count this range rightly."""
+    if start.element is not Element.I64:
+        return True
+    first, last = (entries.item() for x in (start, limit) if (entries := prim.current().contents.of(x)) is not None)
+
+    def is_near(bound: Size | None) -> bool:
+        return bound is not None and abs(sizes.estimate(bound)) < sizes.LIMIT // 2
+
+    # In single steps, a limit that is far from the start is too far for any tensor either way.
+    return is_near(first) and is_near(step) and (abs(step) == 1 if last is None else is_near(last))
+
+
 def _count_by_sizes(start: Value, limit: Value, step: int) -> Size:
     """Stays a formula of symbolic sizes, so that `range(n)` is known to be as long as `n`."""
     if step == 0:
@@ -54,10 +67,12 @@ def _count_by_values(start: Value, limit: Value, delta: Value) -> Size:
     prim.check(~((delta < 0) & (start < limit)), _FALLING)
     if delta.element.is_float:
         count = prim.ceil((limit - start) / delta)
-        prim.check(count < _MOST, _TOO_LONG)
     else:
         start, limit, delta = (prim.convert(x, Element.I64) for x in (start, limit, delta))
-        count = -prim.floordiv(start - limit, delta)
+        # The distance between two int64 may fit only the unsigned type.
+        span = prim.bitcast(prim.select(delta > 0, limit - start, start - limit), Element.U64)
+        count = prim.select(span > 0, (span - 1) / prim.bitcast(abs(delta), Element.U64) + 1, 0)
+    prim.check(count < _MOST, _TOO_LONG)
     return prim.size_of(prim.max(prim.convert(count, Element.I64), 0))
 
 
@@ -73,7 +88,10 @@ def _range(start: Value, limit: Value, delta: Value) -> Value:
     element = start.element
     start, limit, delta = map(prim.widen, (start, limit, delta))
     step = prim.known(delta) if element.is_integer else None
-    count = _count_by_values(start, limit, delta) if step is None else _count_by_sizes(start, limit, int(step))
+    if step is not None and _fit_sizes(start, limit, int(step)):
+        count = _count_by_sizes(start, limit, int(step))
+    else:
+        count = _count_by_values(start, limit, delta)
     return prim.convert(start + prim.iota([count], 0, start.element) * delta, element)
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from minigraph.framework import IndexedSlices, SparseTensor, Tensor, TensorShape, convert_to_tensor, dtypes, name_scope
 from minigraph.framework.sparse_tensor import as_sparse
-from minigraph.ir import Element, Value, prim, sizes
+from minigraph.ir import Element, Value, prim
 from minigraph.ops import arrays, maths
-from minigraph.ops.arrays.common import checked_axis, coordinates, leading_size
+from minigraph.ops.arrays.common import checked_axis, leading_size
 from minigraph.ops.core import constant_shape, op
 from minigraph.ops.core.arguments import either
 from minigraph.ops.debugging.requiring import required
@@ -54,17 +54,26 @@ def sparse_mask(a: IndexedSlices, mask_indices: Any, name: str | None = None) ->
     differentiable=False,
 )
 def _reshape(input_indices: Value, input_shape: Value, new_shape: Value) -> list[Value]:
-    old = prim.shape_of(input_shape)
-    total, is_open = prim.as_value(sizes.product(old), Element.I64), prim.eq(new_shape, -1)
+    # A dense shape that is never laid out may be too large for sizes, so this computes with values.
+    prim.check(input_shape >= 0, "The sizes of a dense shape must be >= 0")
+    prim.check(new_shape >= -1, "The sizes of the requested shape must be non-negative, or -1")
+    total, is_open = prim.reduce("mul", input_shape, [0]), prim.eq(new_shape, -1)
     given = prim.reduce("mul", prim.select(is_open, 1, new_shape), [0])
     shape = prim.select(is_open, total / prim.max(given, 1), new_shape)
     prim.check(prim.reduce("add", prim.convert(is_open, Element.I64), [0]) < 2, "Only one output size may be -1")
     wanted = prim.reduce("mul", shape, [0])
     message = "Input to reshape is a tensor with {} dense values, but the requested shape has {}"
     prim.check(prim.eq(wanted, total), message, total, wanted)
-    flat = prim.reduce("add", input_indices * prim.from_sizes(sizes.row_major_strides(tuple(old))), [1])
-    columns = coordinates(flat, [sizes.maximum(size, 1) for size in prim.shape_of(shape)])
-    return [prim.stack(columns, 1) if columns else prim.zeros([flat.size, 0], Element.I64), shape]
+    count = input_indices.shape[0]
+    problem = ("indices of shape {} do not fit a dense shape of rank {}", input_indices.shape, input_shape.size)
+    indices = prim.conform(input_indices, [count, input_shape.size], *problem)
+    flat, columns = prim.zeros([count], Element.I64), list[Value]()
+    for axis in range(prim.settle(input_shape.size, input_shape, "the rank of a sparse tensor")):
+        flat = flat * prim.take(input_shape, 0, axis) + prim.take(indices, 1, axis)
+    for axis in reversed(range(prim.settle(shape.size, shape, "the rank of a sparse tensor"))):
+        size = prim.max(prim.take(shape, 0, axis), 1)
+        flat, columns = flat / size, [prim.rem(flat, size), *columns]
+    return [prim.stack(columns, 1) if columns else prim.zeros([count, 0], Element.I64), shape]
 
 
 def sparse_reshape(sp_input: Any, shape: Any, name: str | None = None) -> SparseTensor:

@@ -52,10 +52,12 @@ def _edit_distance(
     *,
     normalize: bool = True,
 ) -> Value:
-    left_shape, right_shape = prim.shape_of(hypothesis_shape), prim.shape_of(truth_shape)
+    left_shape, right_shape = (prim.counts_of(x, "the dense shape") for x in (hypothesis_shape, truth_shape))
     if len(left_shape) != len(right_shape) or len(left_shape) < 2:
         prim.fail("The sequences must have one rank, of at least 2, but have shapes {} and {}", left_shape, right_shape)
     outer = [sizes.maximum(*pair) for pair in zip(left_shape[:-1], right_shape)]
+    for source in (hypothesis_shape, truth_shape):
+        prim.require_countable(outer, source)
     left, left_lengths = _padded(hypothesis_indices, hypothesis_values, left_shape, outer)
     right, right_lengths = _padded(truth_indices, truth_values, right_shape, outer)
     count, width = right.shape

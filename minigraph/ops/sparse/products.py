@@ -33,7 +33,7 @@ def _matmul(
     a_indices: Value, a_values: Value, a_shape: Value, b: Value, *, adjoint_a: bool = False, adjoint_b: bool = False
 ) -> Value:
     way = -1 if adjoint_a else 1
-    shape = prim.shape_of(prim.conform(a_shape, [2], "The sparse operand must be a matrix."), "a_shape")
+    shape = prim.counts_of(prim.conform(a_shape, [2], "The sparse operand must be a matrix."), "a_shape")
     height, inner = shape[::way]
     b = prim.transpose(b, [1, 0]) if adjoint_b else b
     prim.require_equal(inner, b.shape[0], "Cannot multiply A and B: inner dimensions {} vs. {}", inner, b.shape[0])
