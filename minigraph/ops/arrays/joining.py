@@ -169,6 +169,40 @@ def _split_gradient(op: Operation, *grads: Tensor) -> tuple[None, Tensor]:
     return None, concat(grads, op.inputs[0])
 
 
+_TWO_WILDCARDS = "There can only be one -1 in the sizes {}"
+_MISFIT = "Determined shape must either match input or leave room for a -1: sizes {} for an axis of {}"
+
+
+def _lengths_by_sizes(size_splits: Value, whole: Size) -> list[Size]:
+    given = prim.sizes_of(size_splits, "the sizes")
+    wild = [is_negative(length) for length in given]
+    prim.require_nonnegative(1 - sizes.total(wild), _TWO_WILDCARDS, given)
+    left_over = whole - sizes.total(given)
+    lengths = [length + is_wild * left_over for length, is_wild in zip(given, wild)]
+    for asked, length in zip(given, lengths):
+        prim.require_nonnegative(asked + 1, _MISFIT, given, whole)
+        prim.require_nonnegative(length, _MISFIT, given, whole)
+    prim.require_equal(sizes.total(lengths), whole, _MISFIT, given, whole)
+    return lengths
+
+
+def _lengths_by_values(size_splits: Value, whole: Size) -> list[Size]:
+    """Formulas that allow any of many sizes to be the -1 would take exponentially long to simplify."""
+    given = prim.convert(size_splits, Element.I64)
+    shown = [prim.take(given, 0, position) for position in range(prim.settle(given.size, given, "the sizes"))]
+    is_wild = given < 0
+    prim.check(prim.reduce("add", prim.convert(is_wild, Element.I64), [0]) <= 1, _TWO_WILDCARDS, shown)
+    lengths = prim.select(is_wild, whole - prim.reduce("add", prim.max(given, 0), [0]), given)
+    is_inside = (given >= -1) & (lengths >= 0) & (lengths <= whole)
+    prim.check(is_inside & prim.eq(prim.reduce("add", lengths, [0]), whole), _MISFIT, shown, whole)
+    # A size that is known stays so, for the static shape of its piece.
+    stated = [prim.known(length) for length in shown]
+    return [
+        prim.size_of(prim.take(lengths, 0, position)) if known is None or known < 0 else int(known)
+        for position, known in enumerate(stated)
+    ]
+
+
 @op(
     "SplitV",
     types={"size_splits": TypeAttr("Tlen", INDEX, dtypes.int64), "split_dim": dtypes.int32},
@@ -179,21 +213,9 @@ def _split_gradient(op: Operation, *grads: Tensor) -> tuple[None, Tensor]:
 def _split_v(value: Value, size_splits: Value, split_dim: Value, *, num_split: int) -> list[Value]:
     axis = prim.axis_index(prim.static_int(split_dim, "the axis"), value.rank)
     size_splits = prim.conform(size_splits, [num_split], "There must be {} sizes, not {}", num_split, size_splits.size)
-    given, whole = prim.sizes_of(size_splits, "the sizes"), value.shape[axis]
-    wild = [is_negative(length) for length in given]
-    prim.require_nonnegative(1 - sizes.total(wild), "There can only be one -1 in the sizes {}", given)
-    left_over = whole - sizes.total(given)
-    lengths = [length + is_wild * left_over for length, is_wild in zip(given, wild)]
-    problem = (
-        "Determined shape must either match input or leave room for a -1: sizes {} for an axis of {}",
-        given,
-        whole,
-    )
-    for asked, length in zip(given, lengths):
-        prim.require_nonnegative(asked + 1, *problem)
-        prim.require_nonnegative(length, *problem)
-    prim.require_equal(sizes.total(lengths), whole, *problem)
-    return _cut(value, axis, lengths)
+    whole, entries = value.shape[axis], prim.current().contents.of(size_splits)
+    is_data = entries is None or None in entries.flat
+    return _cut(value, axis, (_lengths_by_values if is_data else _lengths_by_sizes)(size_splits, whole))
 
 
 @_split_v.gradient
