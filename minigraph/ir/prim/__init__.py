@@ -45,6 +45,7 @@ from minigraph.ir.prim.reductions import arg_reduce, argsort, contract, reduce, 
 from minigraph.ir.prim.sources import as_value, bitcast, constant, convert, from_sizes, full, iota, random_bits, zeros
 from minigraph.ir.prim.staging import (
     NotStaticError,
+    abbreviated,
     counts_of,
     known,
     require_countable,
@@ -84,6 +85,7 @@ from minigraph.ir.prim.views import (
 __all__ = [
     "NotStaticError",
     "StepFailure",
+    "abbreviated",
     "acos",
     "acosh",
     "apply",

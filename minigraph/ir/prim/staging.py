@@ -14,11 +14,13 @@ from minigraph.ir.core import Value
 from minigraph.ir.prim import views
 from minigraph.ir.prim.checks import fail, require_nonnegative
 from minigraph.ir.prim.elementwise import apply
-from minigraph.ir.prim.sources import convert
+from minigraph.ir.prim.sources import as_value, convert
 from minigraph.ir.scalars import Array
 from minigraph_kernels import sizes
 from minigraph_kernels.elements import Element
 from minigraph_kernels.sizes import Size
+
+_MOST_CALLS = 2
 
 
 class NotStaticError(Exception):
@@ -105,6 +107,26 @@ def size_of(x: Value) -> Size:
     return _define(x, 0, 1) if entry is None else entry
 
 
+def _calls_in(size: Size) -> int:
+    calls = [atom for atoms, _ in sizes.terms(size) for atom in atoms if isinstance(atom, sizes.Call)]
+    return sum(1 + _calls_in(call.left) + _calls_in(call.right) for call in calls)
+
+
+def abbreviated(size: Size) -> Size:
+    """A symbol in place of a long formula, which must not be negative, if that depends on data.
+
+    Formulas that are built on long ones take exponentially long to simplify.
+    """
+    builder, key = current(), (abbreviated, size)
+    if _calls_in(size) <= _MOST_CALLS or builder.knows(size):
+        return size
+    if key not in builder.defined_sizes:
+        name = builder.new_symbol()
+        builder.add(p.DefineSize(name), [as_value(size, Element.I64)])
+        builder.defined_sizes[key] = sizes.symbol(name)
+    return builder.defined_sizes[key]
+
+
 def counts_of(x: Value, what: str) -> list[Size]:
     """As `sizes_of`, but a negative element is an error."""
     counts: list[Size] = []
@@ -125,11 +147,13 @@ def require_countable(shape: Sequence[Size], source: Value) -> None:
     """Ends the step if the numbers in `source` make `shape` so large that a product of its sizes might overflow."""
     if math.prod(size for size in shape if isinstance(size, int) and size) > Element.I64.limits[1]:
         fail("The shape {} would have more than 2**63 - 1 elements", shape)
-    # One int32 is too small to matter.
-    if _entries(source, "the sizes").count(None) < (1 if source.element is Element.I64 else 2):
+    unknown = _entries(source, "the sizes").count(None)
+    varying = sum(not isinstance(size, int) for size in shape)
+    # One int32, or one axis that is made of them, is too small to matter.
+    if not unknown or (source.element is not Element.I64 and min(unknown, varying) < 2):
         return
-    count: Size = 1
-    for size in sorted(shape, key=lambda size: not isinstance(size, int)):
-        room = sizes.floordiv(sizes.LIMIT - 1, count) - size
-        require_nonnegative(room, "OOM when allocating a tensor of shape {}", shape, error="ResourceExhaustedError")
-        count *= sizes.maximum(size, 1)
+    count = as_value(1, Element.F64)
+    for size in shape:
+        count = count * apply("max", as_value(size, Element.F64), 1)
+    fits = size_of(convert(count < sizes.LIMIT, Element.I64))
+    require_nonnegative(fits - 1, "OOM when allocating a tensor of shape {}", shape, error="ResourceExhaustedError")

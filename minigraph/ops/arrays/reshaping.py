@@ -128,9 +128,12 @@ def _is_squeezed(size: Size, axis: int) -> bool:
     if is_one is not None:
         return is_one
     names = sizes.symbols_in([size])
-    for key, symbol in builder.defined_sizes.items():
-        if isinstance(key, tuple) and sizes.symbol_name(symbol) in names and _is_plain_arithmetic(key[0]):
-            raise prim.NotStaticError(key[0], "the axes to squeeze, which `axis` does not name,")
+    for key, symbol in reversed(builder.defined_sizes.items()):
+        match key if sizes.symbol_name(symbol) in names else None:
+            case (Value() as source, _, _) if _is_plain_arithmetic(source):
+                raise prim.NotStaticError(source, "the axes to squeeze, which `axis` does not name,")
+            case (prim.abbreviated, sizes.Polynomial() as formula):
+                names += sizes.symbols_in([formula])
     # A rank cannot depend on data, and programs that write `squeeze(where(mask))` expect the count to stay.
     message = "The size of axis {} depends on data and is now 1, which would change the rank. Name the axes to squeeze."
     prim.require_nonnegative(sizes.maximum(size - 2, -size), message, axis, error="UnimplementedError")

@@ -49,7 +49,7 @@ def _slice(input: Value, begin: Value, size: Value) -> Value:
             prim.require_nonnegative(margin, "Expected begin[{}] in [0, {}], but got {}", axis, whole, start)
         for margin in (count + 1, whole - start - count):
             prim.require_nonnegative(margin, "Expected size[{}] in [0, {}], but got {}", axis, whole - start, count)
-        counts.append(count + is_negative(count) * (whole - start + 1))
+        counts.append(prim.abbreviated(count + is_negative(count) * (whole - start + 1)))
     return prim.slice(input, begins, counts)
 
 

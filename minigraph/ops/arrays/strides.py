@@ -108,7 +108,7 @@ def _range(size: Size, begin: Size | None, end: Size | None, step: int) -> tuple
     else:
         start = size - 1 if begin is None else sizes.minimum(_wrapped(begin, size), size - 1)
         span = start - (-1 if end is None else sizes.maximum(_wrapped(end, size), -1))
-    return start, sizes.ceildiv(sizes.maximum(span, 0), abs(step)), step
+    return start, prim.abbreviated(sizes.ceildiv(sizes.maximum(span, 0), abs(step))), step
 
 
 def _single(size: Size, index: Size, axis: int) -> tuple[Size, Size, int]:

@@ -316,3 +316,25 @@ def test_one_program_serves_every_batch_size():
             for found, (_, expected) in zip(session.run([tensor for tensor, _ in cases], {x: values}), cases):
                 assert_close(found, expected(values))
         assert session.compile_count <= 2
+
+
+@pytest.mark.parametrize("lengths", [[1, 0, 2, 1, 3, 1, 1, 1], [1, 0, 2, -1, 3, 1, 1, 0]])
+def test_splitting_into_many_pieces_whose_sizes_are_fed(lengths):
+    pieces = run_fed(tf.split, np.arange(10), np.int32(lengths))
+    assert [len(piece) for piece in pieces] == [2 if length < 0 else length for length in lengths]
+    assert np.concatenate(pieces).tolist() == list(range(10))
+
+
+@pytest.mark.parametrize("lengths", [[-1, -1, 4], [-2, 2, 4], [1, 1, 1], [3, 3, -1]])
+def test_fed_sizes_of_a_split_must_fit(lengths):
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"only be one -1|must either match"):
+        run_fed(tf.split, np.arange(4), np.int32(lengths))
+
+
+def test_slices_of_slices_whose_bounds_are_fed():
+    def trimmed(x, ends):
+        for _ in range(6):
+            x = x[ends[0] : ends[1]]
+        return tf.squeeze(x)
+
+    assert run_fed(trimmed, np.arange(13), np.int32([1, -1])).tolist() == 6
