@@ -83,9 +83,7 @@ def _eigh(input: Array, *, compute_v: bool = True) -> Any:
 def _over_gaps(x: Tensor, values: Tensor) -> Tensor:
     """Divides element (i, j) by `values[j] - values[i]`, and leaves zero where those are equal."""
     gaps = maths.real(values)[..., None, :] - maths.real(values)[..., None]
-    if x.dtype.is_complex:
-        return maths.complex(maths.div_no_nan(maths.real(x), gaps), maths.div_no_nan(maths.imag(x), gaps))
-    return maths.div_no_nan(x, gaps)
+    return maths.div_no_nan(x, maths.cast(gaps, x.dtype))
 
 
 @_eigh.gradient

@@ -93,7 +93,7 @@ def adjoint_of(x: Any) -> Any:
     """The conjugate transpose of an array or a tensor."""
     if isinstance(x, np.ndarray):
         return x.conj().mT
-    return arrays.matrix_transpose(maths.conj(x))
+    return arrays.matrix_transpose(x, conjugate=True)
 
 
 def outer(a: Any, b: Any) -> Tensor:

@@ -1,6 +1,7 @@
 """Arithmetic, comparisons, reductions and products, under TensorFlow's names."""
 
 from minigraph.ops.maths import complex_functions as complex_functions
+from minigraph.ops.maths import complex_sums as complex_sums
 from minigraph.ops.maths import operators as operators
 from minigraph.ops.maths.arithmetic import (
     abs,

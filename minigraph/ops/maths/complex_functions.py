@@ -1,16 +1,78 @@
-"""The rest of complex arithmetic: elementary functions in terms of simpler ones, products, and sums that scatter."""
+"""Elementwise functions of complex numbers: the simplest in terms of their parts, and the rest in terms of those."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any
 
-from minigraph.framework import Tensor, convert_to_tensor, dtypes, name_scope
+from minigraph.framework import Tensor, name_scope
 from minigraph.ops import arrays, maths
-from minigraph.ops.basic import identity
+from minigraph.ops.basic import identity, stop_gradient
 from minigraph.ops.core import OPS, OpDef
 from minigraph.ops.core.registry import ON_COMPLEX
+from minigraph.ops.maths.arithmetic import Pair
 from minigraph.ops.maths.complexes import alike, angle, complex, conj, imag, real
+from minigraph.ops.maths.trigonometry import atan2, cos, cosh, sin, sinh
+
+
+def _size(z: Pair) -> Tensor:
+    # Scaling keeps the squares in range. Zero stays out of the root, whose slope is infinite there.
+    scale = stop_gradient(maths.maximum(abs(z[0]), abs(z[1])))
+    is_plain = (scale > 0) & maths.is_finite(scale)
+    x, y = (arrays.where_v2(is_plain, part / arrays.where_v2(is_plain, scale, 1), 1) for part in z)
+    return scale * maths.sqrt(x * x + y * y)
+
+
+def pair_product(a: Pair, b: Pair, times: Callable[..., Tensor] = lambda x, y: x * y) -> Pair:
+    return times(a[0], b[0]) - times(a[1], b[1]), times(a[0], b[1]) + times(a[1], b[0])
+
+
+def _quotient(a: Pair, b: Pair) -> Pair:
+    size = _size(b)
+    x, y = pair_product(a, (b[0] / size, -b[1] / size))
+    return x / size, y / size
+
+
+def _polar(size: Tensor, turn: Tensor) -> Pair:
+    return size * cos(turn), size * sin(turn)
+
+
+def _log(z: Pair) -> Pair:
+    return maths.log(_size(z)), atan2(z[1], z[0])
+
+
+def _power(a: Pair, b: Pair) -> Pair:
+    is_zero = maths.equal(_size(a), 0)
+    size, turn = pair_product(_log((arrays.where_v2(is_zero, 1, a[0]), a[1])), b)
+    return _polar(arrays.where_v2(is_zero & (_size(b) > 0), 0, maths.exp(size)), turn)
+
+
+_FORMULAS: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(["Add", "AddV2"], lambda a, b: (a[0] + b[0], a[1] + b[1])),
+    **dict.fromkeys(["Div", "RealDiv"], _quotient),
+    **dict.fromkeys(["Inv", "Reciprocal"], lambda z: _quotient((arrays.ones_like(z[0]), arrays.zeros_like(z[0])), z)),
+    "Sub": lambda a, b: (a[0] - b[0], a[1] - b[1]),
+    "Mul": pair_product,
+    "Pow": _power,
+    "Square": lambda z: pair_product(z, z),
+    "Abs": _size,
+    "Sign": lambda z: tuple(maths.div_no_nan(part, _size(z)) for part in z),
+    "Exp": lambda z: _polar(maths.exp(z[0]), z[1]),
+    "Log": _log,
+    "Sqrt": lambda z: _polar(maths.sqrt(_size(z)), atan2(z[1], z[0]) / 2),
+    "Sin": lambda z: (sin(z[0]) * cosh(z[1]), cos(z[0]) * sinh(z[1])),
+    "Cos": lambda z: (cos(z[0]) * cosh(z[1]), -sin(z[0]) * sinh(z[1])),
+    "Equal": lambda a, b, **flags: OPS["Equal"](a[0], b[0], **flags) & OPS["Equal"](a[1], b[1], **flags),
+    "NotEqual": lambda a, b, **flags: OPS["NotEqual"](a[0], b[0], **flags) | OPS["NotEqual"](a[1], b[1], **flags),
+}
+"""Each takes the parts of its operands, and gives those of its result, or a result that is not complex."""
+
+
+def _by_formula(definition: OpDef[Any], name: str | None = None, **arguments: Any) -> Tensor:
+    operands = [arguments.pop(each.name) for each in definition.signature.inputs]
+    with name_scope(name, definition.type, operands) as scope:
+        result = _FORMULAS[definition.type](*((real(z), imag(z)) for z in alike(*operands)), **arguments)
+        return complex(*result, name=scope) if isinstance(result, tuple) else identity(result, scope)  # type: ignore[misc]
 
 
 def _times_i(z: Tensor) -> Tensor:
@@ -79,74 +141,5 @@ def _by_function(definition: OpDef[Any], name: str | None = None, **arguments: A
         return identity(_FUNCTIONS[definition.type](*alike(*operands)), scope)
 
 
-_SUM_OF = {"Prod": "Sum", "Cumprod": "Cumsum", "SegmentProd": "SegmentSum", "UnsortedSegmentProd": "UnsortedSegmentSum"}
-
-
-def _product(definition: OpDef[Any], name: str | None = None, **arguments: Any) -> Tensor:
-    """Multiplies the sizes and adds the angles, in double precision."""
-    key = definition.signature.inputs[0].name
-    given = convert_to_tensor(arguments.pop(key))
-
-    def total(terms: Tensor) -> Tensor:
-        result: Tensor = OPS[_SUM_OF[definition.type]](**{key: terms}, **arguments)
-        return result
-
-    with name_scope(name, definition.type, [given]) as scope:
-        z = maths.cast(given, dtypes.complex128)
-        is_zero = maths.equal(z, 0)
-        factors = arrays.where_v2(is_zero, 1, z)
-        size, turn = definition(**{key: abs(factors)}, **arguments), total(angle(factors))
-        # Zero has no angle. A lone one stays a factor, so that it gets its gradient.
-        count = total(maths.cast(is_zero, dtypes.int32))
-        lone = arrays.where_v2(maths.equal(count, 1), total(arrays.where_v2(is_zero, z, 0)), 0)
-        result = complex(size * maths.cos(turn), size * maths.sin(turn)) * arrays.where_v2(count > 0, lone, 1)
-        return identity(maths.cast(result, given.dtype.base_dtype), scope)
-
-
-def _euclidean_norm(definition: OpDef[Any], input: Any, name: str | None = None, **arguments: Any) -> Tensor:
-    z = convert_to_tensor(input)
-    return complex(definition(abs(z), **arguments), 0, name or definition.type)
-
-
-def _einsum(definition: OpDef[Any], inputs: list[Any], equation: str, name: str | None = None) -> Tensor:
-    with name_scope(name, definition.type, inputs) as scope:
-        first, *others = alike(*inputs)
-
-        def times(*rest: Tensor) -> Tensor:
-            return complex(*(definition([part(first), *rest], equation) for part in (real, imag)))
-
-        return identity(times(real(others[0])) + _times_i(times(imag(others[0]))) if others else times(), scope)
-
-
-def _sparse_product(definition: OpDef[Any], a_values: Any, b: Any, name: str | None = None, **arguments: Any) -> Tensor:
-    with name_scope(name, definition.type, [a_values, b]) as scope:
-        flags = arguments.get("adjoint_a"), arguments.get("adjoint_b")
-        a, b = (conj(z) if is_adjoint else z for z, is_adjoint in zip(alike(a_values, b), flags))
-
-        def times(dense: Tensor) -> Tensor:
-            return complex(*(definition(a_values=part(a), b=dense, **arguments) for part in (real, imag)))
-
-        return identity(times(real(b)) + _times_i(times(imag(b))), scope)
-
-
-_LINEAR_IN = {
-    "BiasAdd": ("value", "bias"),
-    "ScatterNd": ("updates",),
-    "TensorScatterAdd": ("tensor", "updates"),
-    "TensorScatterSub": ("tensor", "updates"),
-}
-
-
-def _by_parts(definition: OpDef[Any], name: str | None = None, **arguments: Any) -> Tensor:
-    keys = _LINEAR_IN[definition.type]
-    operands = [arguments.pop(key) for key in keys]
-    with name_scope(name, definition.type, operands) as scope:
-        tensors = dict(zip(keys, alike(*operands)))
-        x, y = (definition(**{key: part(z) for key, z in tensors.items()}, **arguments) for part in (real, imag))
-        return complex(x, y, scope)
-
-
+ON_COMPLEX.update(dict.fromkeys(_FORMULAS, _by_formula))
 ON_COMPLEX.update(dict.fromkeys(_FUNCTIONS, _by_function))
-ON_COMPLEX.update(dict.fromkeys(_SUM_OF, _product))
-ON_COMPLEX.update(dict.fromkeys(_LINEAR_IN, _by_parts))
-ON_COMPLEX.update(EuclideanNorm=_euclidean_norm, Einsum=_einsum, SparseTensorDenseMatMul=_sparse_product)

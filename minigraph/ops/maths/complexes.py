@@ -1,4 +1,4 @@
-"""Complex numbers. Their arithmetic is that of their real and imaginary parts.
+"""Joining real and imaginary parts into complex numbers, and splitting those again.
 
 A complex64 is joined and split as the halves of a uint64. No integer is as wide as a complex128, so the host does that.
 """
@@ -14,18 +14,15 @@ from minigraph.framework import DType, Operation, Tensor, convert_to_tensor, dty
 from minigraph.ir import Element, Type, Value, prim
 from minigraph.ir.scalars import Array
 from minigraph.ops import arrays, maths
-from minigraph.ops.basic import identity, stop_gradient
-from minigraph.ops.core import OPS, OpDef, broadcasting, element_of, unchanged
+from minigraph.ops.core import OpDef, broadcasting, element_of, unchanged
 from minigraph.ops.core.declaration import Attrs, HostOpDef, Options
 from minigraph.ops.core.lowering import Lowered, read
-from minigraph.ops.core.registry import ON_COMPLEX
 from minigraph.ops.maths.broadcasts import unbroadcast
-from minigraph.ops.maths.trigonometry import atan2, cos, cosh, sin, sinh
+from minigraph.ops.maths.trigonometry import atan2
 
 COMPLEX = (dtypes.complex64, dtypes.complex128)
 _OF_PARTS = {dtypes.float32: dtypes.complex64, dtypes.float64: dtypes.complex128}
 _PART = {whole: part for part, whole in _OF_PARTS.items()}
-_Pair = tuple[Tensor, Tensor]
 
 
 class _PairOp(HostOpDef[Tensor]):
@@ -75,6 +72,7 @@ _real, _imag = _declare_part("Real"), _declare_part("Imag")
 
 
 def alike(*operands: Any) -> list[Tensor]:
+    """Tensors of one type, which plain numbers take from the tensors beside them."""
     dtype = next((x.dtype.base_dtype for x in operands if is_tensor(x)), None)
     first = convert_to_tensor(operands[0], None if is_tensor(operands[0]) else dtype)
     tensors = [first, *(convert_to_tensor(x, None if is_tensor(x) else first.dtype.base_dtype) for x in operands[1:])]
@@ -129,85 +127,3 @@ def cast_parts(x: Tensor, target: DType, name: str) -> Any:
     if not target.is_complex:
         return maths.cast(real(x), target, name)
     return complex(maths.cast(real(x), _PART[target]), maths.cast(imag(x), _PART[target]), name)
-
-
-def _size(z: _Pair) -> Tensor:
-    # Scaling keeps the squares in range. Zero stays out of the root, whose slope is infinite there.
-    scale = stop_gradient(maths.maximum(abs(z[0]), abs(z[1])))
-    is_plain = (scale > 0) & maths.is_finite(scale)
-    x, y = (arrays.where_v2(is_plain, part / arrays.where_v2(is_plain, scale, 1), 1) for part in z)
-    return scale * maths.sqrt(x * x + y * y)
-
-
-def _product(a: _Pair, b: _Pair, times: Callable[..., Tensor] = lambda x, y: x * y) -> _Pair:
-    return times(a[0], b[0]) - times(a[1], b[1]), times(a[0], b[1]) + times(a[1], b[0])
-
-
-def _quotient(a: _Pair, b: _Pair) -> _Pair:
-    size = _size(b)
-    x, y = _product(a, (b[0] / size, -b[1] / size))
-    return x / size, y / size
-
-
-def _polar(size: Tensor, turn: Tensor) -> _Pair:
-    return size * cos(turn), size * sin(turn)
-
-
-def _log(z: _Pair) -> _Pair:
-    return maths.log(_size(z)), atan2(z[1], z[0])
-
-
-def _power(a: _Pair, b: _Pair) -> _Pair:
-    is_zero = maths.equal(_size(a), 0)
-    size, turn = _product(_log((arrays.where_v2(is_zero, 1, a[0]), a[1])), b)
-    return _polar(arrays.where_v2(is_zero & (_size(b) > 0), 0, maths.exp(size)), turn)
-
-
-def _matrix_product(op_type: str) -> Callable[..., _Pair]:
-    def product(a: _Pair, b: _Pair, **flags: bool) -> _Pair:
-        a, b = ((z[0], -z[1]) if flags.get(flag) else z for z, flag in ((a, "adj_x"), (b, "adj_y")))
-        return _product(a, b, lambda x, y: OPS[op_type](x, y, **flags))
-
-    return product
-
-
-_FORMULAS: dict[str, Callable[..., Any]] = {
-    **dict.fromkeys(["Add", "AddV2"], lambda a, b: (a[0] + b[0], a[1] + b[1])),
-    **dict.fromkeys(["Div", "RealDiv"], _quotient),
-    **dict.fromkeys(["Inv", "Reciprocal"], lambda z: _quotient((arrays.ones_like(z[0]), arrays.zeros_like(z[0])), z)),
-    **{op_type: _matrix_product(op_type) for op_type in ("MatMul", "BatchMatMul", "BatchMatMulV2")},
-    "Sub": lambda a, b: (a[0] - b[0], a[1] - b[1]),
-    "Mul": _product,
-    "Pow": _power,
-    "Square": lambda z: _product(z, z),
-    "Abs": _size,
-    "Sign": lambda z: tuple(maths.div_no_nan(part, _size(z)) for part in z),
-    "Exp": lambda z: _polar(maths.exp(z[0]), z[1]),
-    "Log": _log,
-    "Sqrt": lambda z: _polar(maths.sqrt(_size(z)), atan2(z[1], z[0]) / 2),
-    "Sin": lambda z: (sin(z[0]) * cosh(z[1]), cos(z[0]) * sinh(z[1])),
-    "Cos": lambda z: (cos(z[0]) * cosh(z[1]), -sin(z[0]) * sinh(z[1])),
-    "Equal": lambda a, b, **flags: maths.equal(a[0], b[0]) & maths.equal(a[1], b[1]),
-    "NotEqual": lambda a, b, **flags: maths.not_equal(a[0], b[0]) | maths.not_equal(a[1], b[1]),
-}
-_LINEAR: tuple[str, ...] = ("AddN", "Cumsum", "Mean", "Neg", "SegmentSum", "Sum", "UnsortedSegmentSum")
-_LINEAR += ("AccumulateNV2", "MirrorPadGrad", "SegmentMean")
-
-
-def _by_formula(definition: OpDef[Any], name: str | None = None, **arguments: Any) -> Tensor:
-    operands = [arguments.pop(each.name) for each in definition.signature.inputs]
-    with name_scope(name, definition.type, operands) as scope:
-        result = _FORMULAS[definition.type](*((real(z), imag(z)) for z in alike(*operands)), **arguments)
-        return complex(*result, name=scope) if isinstance(result, tuple) else identity(result, scope)  # type: ignore[misc]
-
-
-def _by_parts(definition: OpDef[Any], name: str | None = None, **arguments: Any) -> Tensor:
-    key = definition.signature.inputs[0].name
-    z = arguments.pop(key)
-    with name_scope(name, definition.type) as scope:
-        parts = [[*map(part, z)] if definition.signature.inputs[0].is_list else part(z) for part in (real, imag)]
-        x, y = (definition(**{key: part}, **arguments) for part in parts)
-        return complex(x, y, scope)
-
-
-ON_COMPLEX.update({**dict.fromkeys(_FORMULAS, _by_formula), **dict.fromkeys(_LINEAR, _by_parts)})
