@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from minigraph.framework import TensorShape, convert_to_tensor
-from minigraph.ops import state, tilings
-from minigraph.ops.tilings import Tiling
+from minigraph.ops import state
+from minigraph.ops.distributed import tilings
+from minigraph.ops.distributed.tilings import Tiling
 
 __all__ = [
     "assign_device",

@@ -24,7 +24,8 @@ from minigraph.framework import (
     replicas,
 )
 from minigraph.framework.conversion import convert
-from minigraph.ops import arrays, maths, ranks
+from minigraph.ops import arrays, maths
+from minigraph.ops.distributed import ranks
 
 
 class CollectiveCommunication(enum.Enum):

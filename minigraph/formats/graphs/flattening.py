@@ -11,8 +11,8 @@ import numpy as np
 
 from minigraph.formats.graphs.nodes import ABSENT_MARK, Node
 from minigraph.framework import DType, TensorShape, as_dtype, dtypes
-from minigraph.ops import tilings
 from minigraph.ops.control.lowered import PARAMETER
+from minigraph.ops.distributed import tilings
 from minigraph.passes.graph import GraphOp, GraphRegion, Output
 
 Expansion = Callable[["Flattener", GraphOp], None]

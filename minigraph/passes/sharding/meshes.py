@@ -12,10 +12,10 @@ from minigraph.framework.shapes import TensorShape
 from minigraph.ir.prim import StepFailure
 from minigraph.ir.primitives import Shard
 from minigraph.ir.sharding import MeshAxis, Sharding, axes_of
-from minigraph.ops import ranks
 from minigraph.ops.core import OPS
+from minigraph.ops.distributed import ranks
+from minigraph.ops.distributed.tilings import Tiling, tilings_of
 from minigraph.ops.state.storage import REF_VARIABLE_TYPES
-from minigraph.ops.tilings import Tiling, tilings_of
 from minigraph.passes.base import GraphPass
 from minigraph.passes.graph import GraphOp, Layout, Output, Placement, StepGraph
 from minigraph.passes.sharding.checkpoints import with_partial_checkpoints

@@ -15,9 +15,9 @@ from minigraph.formats.graphs.attributes import Verbatim, read_attribute
 from minigraph.formats.graphs.nodes import MAX_OUTPUTS, UNEXPORTED_MARK, Node
 from minigraph.framework import DType, Tensor, TensorShape, as_dtype, dtypes
 from minigraph.framework.hooks import InferShapes
-from minigraph.ops import tilings
 from minigraph.ops.core import OPS, TypeAttr, TypeList
 from minigraph.ops.core.signature import Input, Signature
+from minigraph.ops.distributed import tilings
 
 # Attributes that TensorFlow 2 added: those without effect on results, and those that have none at these values.
 _HINTS = {"grad_a", "grad_b", "grad_x", "grad_y", "debug_name", "allowed_devices", "validate_shape", "Tk"}

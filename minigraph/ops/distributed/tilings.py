@@ -17,16 +17,8 @@ from minigraph.ops.core import op, unchanged
 ATTRIBUTE = "_XlaSharding"
 
 # The message is read here, by its field numbers, since a step with annotations should not have to load protobuf.
-_TYPE, _DIMENSIONS, _DEVICES, _MEMBERS, _REPLICATES_LAST, _LAST_KINDS, _IOTA_SHAPE, _IOTA_ORDER = (
-    1,
-    3,
-    4,
-    5,
-    6,
-    8,
-    9,
-    10,
-)
+_TYPE, _DIMENSIONS, _DEVICES, _MEMBERS, _REPLICATES_LAST = 1, 3, 4, 5, 6
+_LAST_KINDS, _IOTA_SHAPE, _IOTA_ORDER = 8, 9, 10
 _REPLICATED, _MAXIMAL, _TUPLE, _TILED, _UNKNOWN = 0, 1, 2, 3, 5
 _MOST_DEVICES = 1 << 20
 

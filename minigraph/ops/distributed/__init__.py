@@ -1,0 +1,1 @@
+"""What spreads a graph over devices and over the ranks of a job."""
