@@ -52,7 +52,8 @@ from minigraph.ops.state.scatters import (
     scatter_sub,
     scatter_update,
 )
-from minigraph.ops.state.scopes import VariableScope, get_variable_scope, variable_op_scope, variable_scope
+from minigraph.ops.state.scope_defaults import VariableScope
+from minigraph.ops.state.scopes import get_variable_scope, variable_op_scope, variable_scope
 from minigraph.ops.state.storage import handle_type as handle_type
 from minigraph.ops.state.storage import stored_shape as stored_shape
 from minigraph.ops.state.store import AUTO_REUSE

@@ -12,7 +12,8 @@ from minigraph.framework.modes import executing_eagerly_outside_functions
 from minigraph.framework.stacks import ThreadStack
 from minigraph.ops.state.creation import variable_creator_scope
 from minigraph.ops.state.eager_store import EagerVariableStore
-from minigraph.ops.state.scopes import VariableScope, variable_scope
+from minigraph.ops.state.scope_defaults import VariableScope
+from minigraph.ops.state.scopes import variable_scope
 from minigraph.ops.state.tracking import Trackable
 
 _running: ThreadStack[Template] = ThreadStack()
