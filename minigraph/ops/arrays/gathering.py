@@ -158,13 +158,17 @@ def _gather_nd(params: Value, indices: Value) -> Value:
     return prim.gather(*indexed_by_rows(params, indices, "param shape"))
 
 
+def gathered_points(grad: Tensor, indices: Tensor, dense_shape: Tensor) -> Tensor | IndexedSlices:
+    """The gradient of a `gather_nd` from a tensor of shape `dense_shape`. It is sparse if whole rows were read."""
+    if indices.shape.rank == 2 and indices.shape.as_list()[1] == 1:
+        return IndexedSlices(grad, arrays.squeeze(indices, -1), dense_shape)
+    return arrays.scatter_nd(indices, grad, dense_shape)
+
+
 @_gather_nd.gradient
 def _gather_nd_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | IndexedSlices, None]:
     params, indices = op.inputs
-    shape = arrays.shape(params, out_type=indices.dtype.base_dtype)
-    if indices.shape.rank == 2 and indices.shape.as_list()[1] == 1:
-        return IndexedSlices(grad, arrays.squeeze(indices, -1), shape), None
-    return arrays.scatter_nd(indices, grad, shape), None
+    return gathered_points(grad, indices, arrays.shape(params, out_type=indices.dtype.base_dtype)), None
 
 
 def gather_nd(params: Any, indices: Any, name: str | None = None, batch_dims: int = 0) -> Tensor:

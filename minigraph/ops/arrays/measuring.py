@@ -10,7 +10,7 @@ from minigraph.framework.conversion import constant, convert
 from minigraph.framework.dtypes import DType
 from minigraph.framework.operation import Operation
 from minigraph.framework.scopes import name_scope
-from minigraph.framework.shapes import TensorShape, as_shape
+from minigraph.framework.shapes import TensorShape, as_shape, bracketed
 from minigraph.framework.sparse_tensor import SparseTensor, SparseTensorValue
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Element, Value, prim
@@ -90,8 +90,7 @@ def rank(input: Any, name: str | None = None) -> Tensor:
 def _ensure_shape(input: Value, *, shape: TensorShape) -> Value:
     if shape.sizes is None:
         return input
-    expected = f"[{','.join('?' if size is None else str(size) for size in shape.sizes)}]"
-    problem = ("Shape of tensor {} is not compatible with expected shape {}.", input.shape, expected)
+    problem = ("Shape of tensor {} is not compatible with expected shape {}.", input.shape, bracketed(shape))
     if input.rank != shape.rank:
         prim.fail(*problem)
     wanted = [have if want is None else want for have, want in zip(input.shape, shape.sizes)]

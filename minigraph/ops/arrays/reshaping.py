@@ -164,6 +164,12 @@ def _reshape_gradient(op: Operation, grad: Tensor) -> list[Tensor | None]:
     return [reshape(grad, arrays.shape(op.inputs[0])), *(None for _ in op.inputs[1:])]
 
 
+def as_matrix(x: Any) -> Tensor:
+    """Merges all axes but the last. Unlike a reshape with -1, it works where that one is empty."""
+    shape = arrays.shape(x)
+    return reshape(x, arrays.stack([maths.reduce_prod(shape[:-1]), shape[-1]]))
+
+
 def _transpose_shape(op: Operation) -> TensorShape:
     perm = constant_value(op.inputs[1])
     shape = op.inputs[0].shape.with_rank(leading_size(op.inputs[1]))

@@ -15,7 +15,7 @@ from minigraph.ir import Element, Value, prim
 from minigraph.ops import arrays, maths
 from minigraph.ops.arrays.common import checked_axis, constant_int, require_rank_at_least, take_along_last
 from minigraph.ops.arrays.measuring import checked_index_type
-from minigraph.ops.arrays.reshaping import swap_with_last
+from minigraph.ops.arrays.reshaping import as_matrix, swap_with_last
 from minigraph.ops.core import NUMERIC, element_of, index_type, op
 from minigraph.ops.core.signature import InputType
 
@@ -171,11 +171,6 @@ def _upper_bound(sorted_inputs: Value, values: Value, *, out_type: DType = dtype
     return prim.convert(_bisect(sorted_inputs, values, passes_equals=True), element_of(out_type))
 
 
-def _as_matrix(x: Any) -> Tensor:
-    shape = arrays.shape(x)
-    return arrays.reshape(x, [maths.reduce_prod(shape[:-1]), shape[-1]])
-
-
 def searchsorted(
     sorted_sequence: Any, values: Any, side: str = "left", out_type: Any = dtypes.int32, name: str | None = None
 ) -> Tensor:
@@ -183,4 +178,4 @@ def searchsorted(
     if side not in ("left", "right"):
         raise ValueError(f"side must be either 'right' or 'left'.  Saw: {side}.")
     search = _lower_bound if side == "left" else _upper_bound
-    return arrays.reshape(search(_as_matrix(sorted_sequence), _as_matrix(values), out_type, name), arrays.shape(values))
+    return arrays.reshape(search(as_matrix(sorted_sequence), as_matrix(values), out_type, name), arrays.shape(values))

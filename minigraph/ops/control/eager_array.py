@@ -11,10 +11,7 @@ from minigraph.framework.conversion import constant, convert
 from minigraph.framework.tensor import Tensor
 from minigraph.ops import arrays
 from minigraph.ops.control.tensor_array import TensorArray
-
-
-def _invalid(message: str) -> errors.OpError:
-    return errors.InvalidArgumentError(None, None, message)
+from minigraph.ops.core.hosting import invalid
 
 
 class EagerTensorArray(TensorArray):
@@ -46,7 +43,7 @@ class EagerTensorArray(TensorArray):
         if (item := self._items[position]) is not None:
             return item
         if not self.element_shape.is_fully_defined():
-            raise _invalid(f"Could not read from TensorArray index {position} because it has not yet been written to.")
+            raise invalid(f"Could not read from TensorArray index {position} because it has not yet been written to.")
         return arrays.zeros(self.element_shape, self._dtype)
 
     def write(self, index: Any, value: Any, name: str | None = None) -> TensorArray:
@@ -58,7 +55,7 @@ class EagerTensorArray(TensorArray):
             raise errors.OutOfRangeError(None, None, message)
         if value.dtype is not self._dtype:
             message = f"TensorArray dtype is {self._dtype.name} but Op is trying to write dtype {value.dtype.name}"
-            raise _invalid(message)
+            raise invalid(message)
         self._note_shape(value.shape)
         self._items += [None] * (position + 1 - size)
         self._items[position] = value
@@ -76,7 +73,7 @@ class EagerTensorArray(TensorArray):
     def concat(self, name: str | None = None) -> Tensor:
         items = [*map(self.read, range(len(self._items)))]
         if items and not items[0].shape.rank:
-            raise _invalid("Concat saw a scalar shape at index 0 but requires at least vectors.")
+            raise invalid("Concat saw a scalar shape at index 0 but requires at least vectors.")
         return arrays.concat(items, 0) if items else self.stack()
 
     def unstack(self, value: Any, name: str | None = None) -> TensorArray:
@@ -95,16 +92,16 @@ class EagerTensorArray(TensorArray):
     def split(self, value: Any, lengths: Any, name: str | None = None) -> TensorArray:
         value, lengths = self._value(value), np.asarray(convert(lengths))
         if lengths.ndim != 1:
-            raise _invalid(f"Expected lengths to be a vector, received shape: {list(lengths.shape)}")
+            raise invalid(f"Expected lengths to be a vector, received shape: {list(lengths.shape)}")
         if not value.shape.rank:
-            raise _invalid("Expected value to be at least a vector, but received shape: []")
+            raise invalid("Expected value to be at least a vector, but received shape: []")
         if lengths.sum() != len(value):
-            raise _invalid(
+            raise invalid(
                 "Expected sum of lengths to be equal to values.shape[0], "
                 f"but sum of lengths is {lengths.sum()} and value's shape is: {value.shape.as_list()}"
             )
         if len(lengths) != len(self._items) and not self._dynamic_size:
-            raise _invalid(
+            raise invalid(
                 f"TensorArray's size is not equal to the size of lengths ({len(self._items)} vs. {len(lengths)}), "
                 "and the TensorArray is not marked as dynamically resizeable"
             )

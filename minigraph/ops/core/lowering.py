@@ -71,6 +71,12 @@ class Slot(Deferred):
         self.value = value
 
 
+def snapshot(lowered: Lowered) -> Value | Boxed:
+    """The value as it is now, without asking for the rank of one that is boxed."""
+    held = lowered.value if isinstance(lowered, Slot) and lowered.value is not None else lowered
+    return held if isinstance(held, Boxed) else read(held)
+
+
 class Lowering:
     """The state of lowering one step. `stored` gives the type of each piece of state that has a value."""
 

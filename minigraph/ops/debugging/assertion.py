@@ -11,8 +11,9 @@ from minigraph.ir import Element, Value, prim
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import Boxed, Lowered, TypeList, read
 from minigraph.ops.core.declaration import Attrs, HostOpDef
+from minigraph.ops.core.lowering import snapshot
 from minigraph.ops.debugging import text
-from minigraph.ops.debugging.guarded import call_host_if, settled
+from minigraph.ops.debugging.guarded import call_host_if
 
 _PREFIX = "assertion failed: "
 _MOST_NUMBERS = 16
@@ -39,7 +40,7 @@ def _as_template(item: Value | Boxed, limit: int) -> tuple[str, list[Value]] | N
 
 class _AssertOp(HostOpDef[Operation]):
     def lower(self, inputs: Sequence[Lowered], attrs: Attrs) -> Sequence[Lowered]:
-        condition, data = read(inputs[0]), [settled(item) for item in inputs[1:]]
+        condition, data = read(inputs[0]), [snapshot(item) for item in inputs[1:]]
         if condition.rank:
             prim.fail("In[0] should be a scalar: {}", condition.shape)
         if prim.known(condition):

@@ -5,12 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from minigraph.ir import Block, Type, Value, prim, primitives
-from minigraph.ops.core import Boxed, Lowered, lowering, read
-
-
-def settled(lowered: Lowered) -> Value | Boxed:
-    """An operand's value at this point of the step. One of unknown rank stays in its box."""
-    return lowered if isinstance(lowered, Boxed) else read(lowered)
+from minigraph.ops.core import Boxed, lowering
 
 
 def call_host_if(flag: Value, operands: Sequence[Value | Boxed], types: Sequence[Type] = ()) -> None:

@@ -16,8 +16,9 @@ from minigraph.ir.scalars import Array
 from minigraph.ops.core import Lowered, State, TypeList, element_of, host_op, lowering, scalar, unchanged
 from minigraph.ops.core.declaration import Attrs, HostOpDef
 from minigraph.ops.core.hosting import invalid
+from minigraph.ops.core.lowering import snapshot
 from minigraph.ops.debugging import text
-from minigraph.ops.debugging.guarded import call_host_if, settled
+from minigraph.ops.debugging.guarded import call_host_if
 
 _FILE = "file://"
 _LEVELS = {"log(info)": logging.INFO, "log(warning)": logging.WARNING, "log(error)": logging.ERROR}
@@ -47,7 +48,7 @@ def _print_data(input: Array, data: list[Array], *, message: str = "", first_n: 
 
 class _PrintOp(HostOpDef[Tensor]):
     def lower(self, inputs: Sequence[Lowered], attrs: Attrs) -> Sequence[Lowered]:
-        value, *data = map(settled, inputs)
+        value, *data = map(snapshot, inputs)
         # The value itself never visits Python; an empty stand-in makes the trip.
         stand_in = prim.constant(np.empty(0, element_of(attrs["T"]).numpy))
         if attrs["first_n"] < 0:

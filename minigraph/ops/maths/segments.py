@@ -7,7 +7,8 @@ from typing import Any
 from minigraph.framework import Operation, Tensor, TensorShape, convert_to_tensor, dtypes, name_scope
 from minigraph.ir import Element, Size, Value, prim, sizes
 from minigraph.ops import arrays
-from minigraph.ops.core import INDEX, NUMERIC, TypeAttr, derived_shapes, index_type, op
+from minigraph.ops.arrays.common import INDICES
+from minigraph.ops.core import NUMERIC, derived_shapes, index_type, op
 from minigraph.ops.core.declaration import Options
 from minigraph.ops.maths.arithmetic import maximum, minimum
 from minigraph.ops.maths.casting import cast
@@ -22,16 +23,15 @@ def _sorted_shape(op: Operation) -> TensorShape:
     return TensorShape([None]).concatenate(data[1:])
 
 
-_IDS = TypeAttr("Tindices", INDEX)
 _SORTED: Options = {
     "dtypes": NUMERIC,
-    "types": {"segment_ids": _IDS},
+    "types": {"segment_ids": INDICES},
     "ranks": {"segment_ids": 1},
     "shape": _sorted_shape,
 }
 _UNSORTED: Options = {
     "dtypes": NUMERIC,
-    "types": {"segment_ids": _IDS, "num_segments": index_type("Tnumsegments")},
+    "types": {"segment_ids": INDICES, "num_segments": index_type("Tnumsegments")},
     "ranks": {"num_segments": 0},
 }
 

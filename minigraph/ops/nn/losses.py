@@ -13,6 +13,7 @@ from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Element, Value, prim
 from minigraph.ops import arrays, maths
+from minigraph.ops.arrays.reshaping import as_matrix
 from minigraph.ops.basic import stop_gradient
 from minigraph.ops.core import FLOATING, broadcasting, constant_value, index_type, op, scalar
 from minigraph.ops.core.arguments import either
@@ -120,10 +121,7 @@ def _require_named(function: str, sentinel: Any, labels: Any, logits: Any) -> No
 
 
 def _as_rows(x: Tensor) -> Tensor:
-    if x.shape.rank == 2:
-        return x
-    shape = arrays.shape(x)
-    return arrays.reshape(x, arrays.stack([maths.reduce_prod(shape[:-1]), shape[-1]]))
+    return x if x.shape.rank == 2 else as_matrix(x)
 
 
 def _softmax_cross_entropy(labels: Any, logits: Any, axis: Any, scope: str) -> Tensor:

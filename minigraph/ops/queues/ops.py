@@ -14,7 +14,7 @@ from minigraph.framework.tensor import Tensor
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import TypeList, constant_value, host_op, scalar
 from minigraph.ops.core.declaration import Body, HostOpDef, ShapeRule
-from minigraph.ops.core.hosting import invalid
+from minigraph.ops.core.hosting import require
 from minigraph.ops.core.resources import resolve, resource_op
 from minigraph.ops.core.signature import InputType
 from minigraph.ops.queues.orders import FirstInFirstOut, LowestFirst, Shuffled
@@ -23,13 +23,8 @@ from minigraph.ops.queues.resource import Queue
 _TYPES: dict[str, InputType] = {"handle": dtypes.resource, "components": TypeList("Tcomponents"), "n": dtypes.int32}
 
 
-def _require(holds: bool, message: str) -> None:
-    if not holds:
-        raise invalid(message)
-
-
 def _fully_defined(shapes: Sequence[TensorShape]) -> Sequence[TensorShape]:
-    _require(all(shape.is_fully_defined() for shape in shapes), f"All shapes must be fully defined: {shapes}")
+    require(all(shape.is_fully_defined() for shape in shapes), f"All shapes must be fully defined: {shapes}")
     return shapes
 
 
@@ -54,7 +49,7 @@ def padding_fifo_queue(
     container: str = "",
     shared_name: str = "",
 ) -> Queue:
-    _require(all(shape.rank is not None for shape in shapes), f"All shapes must have a known rank: {shapes}")
+    require(all(shape.rank is not None for shape in shapes), f"All shapes must have a known rank: {shapes}")
     return Queue("PaddingFIFOQueue", FirstInFirstOut(), capacity, component_types, shapes)
 
 
@@ -70,8 +65,8 @@ def random_shuffle_queue(
     container: str = "",
     shared_name: str = "",
 ) -> Queue:
-    _require(min_after_dequeue >= 0, f"min_after_dequeue {min_after_dequeue} must be >= 0")
-    _require(
+    require(min_after_dequeue >= 0, f"min_after_dequeue {min_after_dequeue} must be >= 0")
+    require(
         capacity < 0 or min_after_dequeue < capacity,
         f"min_after_dequeue {min_after_dequeue} must be < capacity {capacity}",
     )
@@ -89,13 +84,13 @@ def priority_queue(
     shared_name: str = "",
 ) -> Queue:
     """The attributes leave out the first component, which is the priority."""
-    _require(len(shapes) == len(component_types), "A PriorityQueue needs the shape of each component.")
+    require(len(shapes) == len(component_types), "A PriorityQueue needs the shape of each component.")
     all_shapes = [TensorShape(()), *_fully_defined(shapes)]
     return Queue("PriorityQueue", LowestFirst(), capacity, [dtypes.int64, *component_types], all_shapes)
 
 
 def _queue(handle: Array, types: Sequence[DType], timeout_ms: int) -> Queue:
-    _require(timeout_ms == -1, "An op cannot have a timeout of its own. Use RunOptions.timeout_in_ms.")
+    require(timeout_ms == -1, "An op cannot have a timeout of its own. Use RunOptions.timeout_in_ms.")
     queue = resolve(handle, Queue)
     queue.check_types(types)
     return queue
@@ -153,7 +148,7 @@ def dequeue_up_to(
 
 
 def as_count(number: Array) -> int:
-    _require(not number.ndim, f"The number of elements must be a scalar, but has shape {number.shape}.")
+    require(not number.ndim, f"The number of elements must be a scalar, but has shape {number.shape}.")
     return int(number)
 
 

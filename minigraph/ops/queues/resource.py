@@ -11,7 +11,7 @@ import numpy as np
 
 from minigraph.framework import errors
 from minigraph.framework.dtypes import DType
-from minigraph.framework.shapes import TensorShape
+from minigraph.framework.shapes import TensorShape, bracketed
 from minigraph.ir.scalars import Array
 from minigraph.ops.core.hosting import invalid
 from minigraph.ops.core.resources import Resource, host_context, wait_for
@@ -27,10 +27,6 @@ class _Waiter:
     takes_fewer: bool = False
     error: errors.OpError | None = None
     is_done: bool = False
-
-
-def _text(sizes: Sequence[int | None] | None) -> str:
-    return f"[{','.join('?' if size is None else str(size) for size in sizes or ())}]"
 
 
 class Queue(Resource):
@@ -69,7 +65,8 @@ class Queue(Resource):
             expected = (*leading, *(component.shape[len(leading) :] if shape is None else shape))
             if len(expected) != component.ndim or any(a not in (None, b) for a, b in zip(expected, component.shape)):
                 where = f"Shape mismatch in tuple component {position}"
-                raise invalid(f"{where}. Expected {_text(expected)}, got {_text(component.shape)}")
+                wanted, found = (bracketed(TensorShape(sizes)) for sizes in (expected, component.shape))
+                raise invalid(f"{where}. Expected {wanted}, got {found}")
 
     def enqueue(self, components: Sequence[Array]) -> None:
         self._check_shapes(components, ())

@@ -10,8 +10,9 @@ from minigraph.framework.shapes import TensorShape, bracketed
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Value, prim
 from minigraph.ops.core import INDEX, NUMERIC, Boxed, Lowered, Slot, TypeAttr, element_of, op, read, scalar
+from minigraph.ops.core.lowering import snapshot
 from minigraph.ops.core.signature import InputType
-from minigraph.ops.state.storage import require_element, snapshot, stored_shape
+from minigraph.ops.state.storage import require_element, stored_shape
 
 _MISMATCH = "Assign requires shapes of both tensors to match. lhs shape= {} rhs shape= {}"
 

@@ -10,7 +10,8 @@ from minigraph.framework.scopes import control_dependencies, name_scope
 from minigraph.framework.tensor import Tensor
 from minigraph.ops import arrays
 from minigraph.ops.core import OPS, Lowered, Slot, TypeAttr, lowering, op
-from minigraph.ops.state.storage import REF_VARIABLE_TYPES, aliased, snapshot, stored_shape
+from minigraph.ops.core.lowering import snapshot
+from minigraph.ops.state.storage import REF_VARIABLE_TYPES, aliased, stored_shape
 
 _RESOURCE_READS = ("ReadVariableOp", "ResourceGather", "ResourceGatherNd")
 # Their regions belong to one op, and cannot be shared with a copy.

@@ -11,9 +11,9 @@ from minigraph.framework.shapes import TensorShape, unknown_shape
 from minigraph.framework.tensor import Tensor
 from minigraph.ir import Element, Value, prim
 from minigraph.ops import arrays, autodiff
+from minigraph.ops.arrays.gathering import gathered_points
 from minigraph.ops.core import (
     OPS,
-    Boxed,
     Lowered,
     Slot,
     State,
@@ -22,19 +22,13 @@ from minigraph.ops.core import (
     index_type,
     lowering,
     op,
-    read,
     scalar,
 )
 from minigraph.ops.core.declaration import Attrs
+from minigraph.ops.core.lowering import snapshot
 from minigraph.ops.core.signature import InputType
 
 REF_VARIABLE_TYPES = ("Variable", "VariableV2")
-
-
-def snapshot(lowered: Lowered) -> Value | Boxed:
-    """The value as it is now, without asking for the rank of one that is boxed."""
-    held = lowered.value if isinstance(lowered, Slot) and lowered.value is not None else lowered
-    return held if isinstance(held, Boxed) else read(held)
 
 
 def require_element(slot: Slot, element: Element) -> None:
@@ -217,7 +211,4 @@ def resource_gather_nd(resource: Slot, indices: Value, *, dtype: DType) -> Lower
 @resource_gather_nd.gradient
 def _gather_nd_gradient(op: Operation, grad: Tensor) -> tuple[Tensor | IndexedSlices, None]:
     handle, indices = op.inputs
-    shape = _shape_tensor(handle, indices.dtype.base_dtype)
-    if indices.shape.rank == 2 and indices.shape[1].value == 1:
-        return IndexedSlices(grad, arrays.reshape(indices, [-1]), shape), None
-    return arrays.scatter_nd(indices, grad, shape), None
+    return gathered_points(grad, indices, _shape_tensor(handle, indices.dtype.base_dtype)), None

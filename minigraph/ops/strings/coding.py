@@ -13,13 +13,13 @@ from minigraph.framework import DType, Operation, Tensor, TensorShape, dtypes, e
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import BOOL, SIGNED, host_op, unchanged
 from minigraph.ops.core.hosting import invalid, require
+from minigraph.ops.maths.complexes import COMPLEX
 from minigraph.ops.strings.common import each, strings
 
-_COMPLEX = (dtypes.complex64, dtypes.complex128)
 NUMBER_TYPES = (dtypes.float32, dtypes.float64, dtypes.int32, dtypes.int64)
 
 
-@host_op("AsString", out=dtypes.string, dtypes=(*SIGNED, *BOOL, *_COMPLEX), shape=unchanged)
+@host_op("AsString", out=dtypes.string, dtypes=(*SIGNED, *BOOL, *COMPLEX), shape=unchanged)
 def as_string(
     input: Array,
     *,
