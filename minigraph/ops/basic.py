@@ -18,6 +18,7 @@ from minigraph.ir import Element, Port, Type, Value, prim
 from minigraph.ir.contents import LARGEST
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import Lowered, TypeAttr, TypeList, constant_value, lowering, op, partial_value, unchanged
+from minigraph.ops.core.gradient_registry import accepts_slices
 
 __all__ = [
     "get_static_value",
@@ -72,11 +73,9 @@ def _identity(input: Lowered) -> Lowered:
 
 @_identity.gradient
 @placeholder_with_default.gradient
+@accepts_slices
 def _identity_gradient(op: Operation, grad: Tensor) -> Tensor:
     return grad
-
-
-_identity_gradient.accepts_slices = True  # type: ignore[attr-defined]
 
 
 def identity(input: Any, name: str | None = None) -> Tensor:
@@ -98,11 +97,9 @@ def identity_n(input: list[Lowered]) -> list[Lowered]:
 
 
 @identity_n.gradient
+@accepts_slices
 def _identity_n_gradient(op: Operation, *grads: Tensor) -> tuple[Tensor, ...]:
     return grads
-
-
-_identity_n_gradient.accepts_slices = True  # type: ignore[attr-defined]
 
 
 @op("StopGradient", shape=unchanged, differentiable=False)

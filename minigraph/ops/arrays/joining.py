@@ -19,6 +19,7 @@ from minigraph.ir import Element, Size, Value, prim, sizes
 from minigraph.ops import arrays, basic, maths
 from minigraph.ops.arrays.common import checked_axis, constant_int, derived_or, exact_quotient, is_negative
 from minigraph.ops.core import INDEX, TypeAttr, index_type, op
+from minigraph.ops.core.gradient_registry import accepts_slices
 
 
 def _joined_shape(pieces: Sequence[Tensor], axis_tensor: Tensor) -> TensorShape:
@@ -123,6 +124,7 @@ def _sparse_parts(grad: IndexedSlices, pieces: Sequence[Tensor], axis: int) -> l
 
 @_concat.gradient
 @_concat_v2.gradient
+@accepts_slices
 def _concat_gradient(op: Operation, grad: Tensor | IndexedSlices) -> list[Any]:
     axis_is_first = op.type == "Concat"
     axis, pieces = (op.inputs[0], op.inputs[1:]) if axis_is_first else (op.inputs[-1], op.inputs[:-1])
@@ -134,9 +136,6 @@ def _concat_gradient(op: Operation, grad: Tensor | IndexedSlices) -> list[Any]:
     else:
         parts = _dense_parts(convert(grad), pieces, axis)
     return [None, *parts] if axis_is_first else [*parts, None]
-
-
-_concat_gradient.accepts_slices = True  # type: ignore[attr-defined]
 
 
 def _split_types(attrs: Any) -> list[dtypes.DType]:

@@ -32,6 +32,12 @@ class RegisterGradient:
         return f
 
 
+def accepts_slices(function: GradientFunction) -> GradientFunction:
+    """Decorates a gradient function that is given `IndexedSlices` as they are. Others get them as dense tensors."""
+    function.accepts_slices = True  # type: ignore[attr-defined]
+    return function
+
+
 def NotDifferentiable(op_type: str) -> None:
     """Declares that no gradient flows through ops of this type."""
     _register(op_type, None)

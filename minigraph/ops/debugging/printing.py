@@ -15,6 +15,7 @@ from minigraph.ir import prim
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import Lowered, State, TypeList, element_of, host_op, lowering, scalar, unchanged
 from minigraph.ops.core.declaration import Attrs, HostOpDef
+from minigraph.ops.core.gradient_registry import accepts_slices
 from minigraph.ops.core.hosting import invalid
 from minigraph.ops.core.lowering import snapshot
 from minigraph.ops.debugging import text
@@ -75,11 +76,9 @@ _print_op = _PrintOp(
 
 
 @_print_op.gradient
+@accepts_slices
 def _print_gradient(op: Operation, grad: Tensor) -> list[Tensor | None]:
     return [grad, *[None] * (len(op.inputs) - 1)]
-
-
-_print_gradient.accepts_slices = True  # type: ignore[attr-defined]
 
 
 def Print(

@@ -26,6 +26,7 @@ from minigraph.ir.scalars import Array
 from minigraph.ops import arrays
 from minigraph.ops.basic import identity
 from minigraph.ops.core import NUMERIC, broadcasting, host_op, lowering, op, read
+from minigraph.ops.core.gradient_registry import accepts_slices
 from minigraph.ops.core.registry import ON_STRINGS
 from minigraph.ops.maths import exponentials
 from minigraph.ops.maths.broadcasts import unbroadcast
@@ -143,11 +144,9 @@ def _accumulate_n(inputs: list[Value], *, shape: TensorShape) -> Value:
 
 @_add_n.gradient
 @_accumulate_n.gradient
+@accepts_slices
 def _add_n_gradient(op: Operation, grad: Tensor) -> list[Tensor]:
     return [grad] * len(op.inputs)
-
-
-_add_n_gradient.accepts_slices = True  # type: ignore[attr-defined]
 
 
 def _terms(inputs: Iterable[Any]) -> list[Tensor]:

@@ -22,6 +22,7 @@ from minigraph.ir import Element, Value, prim
 from minigraph.ir.scalars import ORDERED
 from minigraph.ops import arrays, maths
 from minigraph.ops.core import NUMERIC, TypeAttr, element_of, op, unchanged
+from minigraph.ops.core.gradient_registry import accepts_slices
 from minigraph.ops.maths.arithmetic import maximum, minimum
 
 _UNSIGNED = {1: Element.U8, 2: Element.U16, 4: Element.U32, 8: Element.U64}
@@ -47,12 +48,10 @@ def _cast(x: Value, *, DstT: DType, Truncate: bool = False) -> Value:
 
 
 @_cast.gradient
+@accepts_slices
 def _cast_gradient(op: Operation, grad: Tensor) -> list[Tensor | None]:
     source = op.inputs[0].dtype
     return [cast(grad, source) if source.is_floating and grad.dtype.is_floating else None]
-
-
-_cast_gradient.accepts_slices = True  # type: ignore[attr-defined]
 
 
 def cast(x: Any, dtype: Any, name: str | None = None) -> Any:

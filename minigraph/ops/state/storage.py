@@ -25,6 +25,7 @@ from minigraph.ops.core import (
     scalar,
 )
 from minigraph.ops.core.declaration import Attrs
+from minigraph.ops.core.gradient_registry import accepts_slices
 from minigraph.ops.core.lowering import snapshot
 from minigraph.ops.core.signature import InputType
 
@@ -112,11 +113,9 @@ def read_variable(resource: Slot, *, dtype: DType) -> Lowered:
 
 
 @read_variable.gradient
+@accepts_slices
 def _read_gradient(op: Operation, grad: Tensor | IndexedSlices) -> Tensor | IndexedSlices:
     return grad
-
-
-_read_gradient.accepts_slices = True  # type: ignore[attr-defined]
 
 
 @op(
