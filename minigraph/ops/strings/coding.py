@@ -12,6 +12,7 @@ import numpy as np
 from minigraph.framework import DType, Operation, Tensor, TensorShape, dtypes, errors
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import BOOL, SIGNED, host_op, unchanged
+from minigraph.ops.core.arguments import either
 from minigraph.ops.core.hosting import invalid, require
 from minigraph.ops.maths.complexes import COMPLEX
 from minigraph.ops.strings.common import each, strings
@@ -76,7 +77,7 @@ def string_to_number(
     """The number that each string spells."""
     if dtypes.as_dtype(out_type) not in NUMBER_TYPES:
         raise TypeError(f"out_type must be float32, float64, int32 or int64, not {dtypes.as_dtype(out_type).name}.")
-    return _to_number(string_tensor if input is None else input, out_type, name)
+    return _to_number(either("input", input, "string_tensor", string_tensor), out_type, name)
 
 
 def _raw_shape(op: Operation) -> TensorShape:
@@ -109,7 +110,7 @@ def decode_raw(
     """The bytes of each string as a vector of numbers. All the strings must have one length."""
     if out_type is None:
         raise ValueError("decode_raw() missing 1 positional argument: 'out_type'")
-    return _decode_raw(bytes if input_bytes is None else input_bytes, out_type, little_endian, name)
+    return _decode_raw(either("input_bytes", input_bytes, "bytes", bytes), out_type, little_endian, name)
 
 
 @host_op("EncodeBase64", out=dtypes.string, types=strings("input"), shape=unchanged)

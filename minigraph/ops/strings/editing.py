@@ -196,7 +196,7 @@ def split(
     """Splits each string of a vector as Python's `split` does."""
     _check_sparse_result(result_type)
     with name_scope(name, "StringSplit", [input, source]):
-        texts = convert(source if input is None else input, dtypes.string, "input")
+        texts = convert(either("input", input, "source", source), dtypes.string, "input")
         texts = arrays.expand_dims(texts, 0) if texts.shape.rank == 0 else texts
         return SparseTensor(*_split_at_string(texts, convert("" if sep is None else sep, dtypes.string), maxsplit))
 

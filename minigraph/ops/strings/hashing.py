@@ -12,6 +12,7 @@ import numpy as np
 from minigraph.framework import Tensor, dtypes
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import host_op, unchanged
+from minigraph.ops.core.arguments import either
 from minigraph.ops.core.hosting import require
 from minigraph.ops.strings.common import each, strings
 
@@ -142,7 +143,7 @@ def string_to_hash_bucket(
     string_tensor: Any = None, num_buckets: Any = None, name: str | None = None, input: Any = None
 ) -> Tensor:
     """Each string's hash modulo `num_buckets`, by TensorFlow's oldest hash function."""
-    return _to_hash_bucket(string_tensor if input is None else input, num_buckets, name)
+    return _to_hash_bucket(either("input", input, "string_tensor", string_tensor), num_buckets, name)
 
 
 @host_op("StringToHashBucketFast", out=dtypes.int64, types=strings("input"), shape=_bucket_shape)
