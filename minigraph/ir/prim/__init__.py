@@ -45,10 +45,7 @@ from minigraph.ir.prim.reductions import arg_reduce, argsort, contract, reduce, 
 from minigraph.ir.prim.sources import as_value, bitcast, constant, convert, from_sizes, full, iota, random_bits, zeros
 from minigraph.ir.prim.staging import (
     NotStaticError,
-    abbreviated,
-    counts_of,
     known,
-    require_countable,
     settle,
     shape_of,
     size_of,
@@ -57,6 +54,9 @@ from minigraph.ir.prim.staging import (
     static_int,
     static_ints,
 )
+from minigraph.ir.prim.staging import abbreviated as abbreviated
+from minigraph.ir.prim.staging import counts_of as counts_of
+from minigraph.ir.prim.staging import require_countable as require_countable
 from minigraph.ir.prim.views import (
     axis_index,
     broadcast,
@@ -85,7 +85,6 @@ from minigraph.ir.prim.views import (
 __all__ = [
     "NotStaticError",
     "StepFailure",
-    "abbreviated",
     "acos",
     "acosh",
     "apply",
@@ -113,7 +112,6 @@ __all__ = [
     "convert",
     "cos",
     "cosh",
-    "counts_of",
     "current",
     "eq",
     "erf",
@@ -149,7 +147,6 @@ __all__ = [
     "rem",
     "repeat",
     "replaced",
-    "require_countable",
     "require_equal",
     "require_nonnegative",
     "reshape",

@@ -61,3 +61,9 @@ def test_a_gradient_through_an_array_is_refused():
 def test_the_adjoint_of_a_sparse_matrix_is_conjugated():
     product = tf.sparse_tensor_dense_matmul(tf.SparseTensor([[0, 1]], [1j], [1, 2]), [[2 + 0j]], adjoint_a=True)
     assert session().run(product).tolist() == [[0], [-2j]]
+
+
+def test_shapes_that_do_not_broadcast_may_just_be_unequal():
+    x, y = tf.constant(POINTS[:2]), tf.constant(POINTS[:3])
+    flags = [op(x=x, y=y, incompatible_shape_error=False) for op in (tf.raw_ops.Equal, tf.raw_ops.NotEqual)]
+    assert session().run(flags) == [False, True]
