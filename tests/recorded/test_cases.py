@@ -1,7 +1,7 @@
 """Each case in cases/ gives the names, shapes, values, gradients and errors recorded from TensorFlow 1.15.
 
 Cases run on the evaluator. Those whose names start with a word of their table's `COMPILED` run compiled too,
-and those that start with one of its `SLOW` have that marker.
+as the others do under the `slow` marker. Those that start with a word of its `SLOW` run only under that marker.
 A table's `TOLERANCES` apply to the numbers under each case or key whose name contains the given text.
 """
 
@@ -61,6 +61,17 @@ def test_case(table, name, recorded):
     is_compiled = name.startswith(table.get("COMPILED", ()))
     for pipeline in [tf.passes.reference_pipeline] + [tf.passes.default_pipeline] * is_compiled:
         assert observing.outcome(name, table["CASES"][name], tf, passes=pipeline()) == expected
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:The batch normalization")
+@pytest.mark.parametrize(
+    ("table", "name", "recorded"),
+    [case for case in CASES if not case.values[1].startswith(case.values[0].get("COMPILED", ()))],
+)
+def test_case_compiled(table, name, recorded):
+    found = observing.outcome(name, table["CASES"][name], tf, passes=tf.passes.default_pipeline())
+    assert found == approximate(recorded, table.get("TOLERANCES", {}), name)
 
 
 @pytest.mark.parametrize("shapes", ["sizes", "ranks"])

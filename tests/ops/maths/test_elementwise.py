@@ -239,7 +239,7 @@ def test_casts():
     same = tf.constant(1.0)
     assert tf.dtypes.cast(same, tf.float32) is same
     assert tf.gradients(tf.to_double(same), same)[0].dtype is tf.float32
-    with pytest.raises(tf.errors.UnimplementedError, match="string to float32"):
+    with pytest.raises(tf.errors.UnimplementedError, match="Cast string to float is not supported"):
         run(tf.to_float("1"))
 
 
