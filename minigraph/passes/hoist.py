@@ -102,7 +102,7 @@ class _Packer(_LoopRewriter):
             return node
         number, pack = gemm.right.buffer, Pack.of(gemm)
         source = node.operands[number]
-        if not self.is_invariant([source], sizes.symbols_of((pack, source.type))):
+        if _has_other_use(launch, gemm) or not self.is_invariant([source], sizes.symbols_of((pack, source.type))):
             return node
         packed = Node(p.Launch((Type(gemm.element, (pack.size,)),), (), pack), [source], origin=node.origin)
         self.builder.nodes.append(packed)
@@ -111,8 +111,14 @@ class _Packer(_LoopRewriter):
         return Node(launch, [*node.operands[:number], packed.result, *node.operands[number + 1 :]], origin=node.origin)
 
 
+def _has_other_use(launch: p.Launch, gemm: Gemm) -> bool:
+    """Whether the epilogue reads the right operand too, or a result starts from it. Both need it as it is."""
+    number = gemm.right.buffer
+    return any(base == number for _, base in launch.bases) or bool(gemm.epilogue and gemm.epilogue.reads(number))
+
+
 def _would_pack(gemm: Gemm) -> bool:
-    if gemm.batch or gemm.is_packed or (gemm.epilogue and gemm.epilogue.reads(gemm.right.buffer)):
+    if gemm.batch or gemm.is_packed:
         return False
     byte_count = sizes.estimate(sizes.product(gemm.depth) * gemm.columns) * gemm.element.bytes
     is_reused = sizes.estimate(sizes.product(gemm.rows)) >= _FEWEST_ROWS_TO_PACK and byte_count > _FEWEST_BYTES_TO_PACK
