@@ -78,14 +78,13 @@ class _Emitter:
             self.right_column = sizes.product(gemm.depth)
         self.product_rows = gemm.product.at.strides[batch_rank:-1]
         self.inner_depth = gemm.depth[plan.blocked_axis + 1 :]
-        inner = sizes.product(self.inner_depth)
-        assert isinstance(inner, int)
-        self.covered = plan.depth_block * inner
         # Parts are cut at multiples of this, so that the tile's unrolled loop needs no remainder.
         self.divisor = known_divisor(gemm.depth[plan.blocked_axis], known_divisor(plan.depth_block, 4))
-        self.packed_right = self.f.stack(self.scalar, self.covered * plan.column_block) if plan.packs_right else None
+        self.packed_right = (
+            self.f.stack(self.scalar, self.plan.covered * plan.column_block) if plan.packs_right else None
+        )
         packed_rows = plan.tile_rows * plan.packed_tiles
-        self.packed_left = self.f.stack(self.scalar, self.covered * packed_rows) if packed_rows else None
+        self.packed_left = self.f.stack(self.scalar, self.plan.covered * packed_rows) if packed_rows else None
 
     def emit(self, task: Share) -> Effort:
         f, gemm, plan, size = self.f, self.gemm, self.plan, self.context.size
@@ -196,7 +195,9 @@ class _Emitter:
     def _pack_right(self, block: _Block, columns: Index) -> None:
         assert self.packed_right
         (context, depth), panel = self._block_depth(block), self.plan.panel
-        pack_panels(context, self.gemm, block.right, self.packed_right, depth, columns, panel, self.covered * panel)
+        pack_panels(
+            context, self.gemm, block.right, self.packed_right, depth, columns, panel, self.plan.covered * panel
+        )
 
     def _tile_start(self, first: Index) -> Index:
         """Where a packed tile's rows begin. The last tile starts early, so that it reads nothing past the end."""
@@ -214,9 +215,9 @@ class _Emitter:
                 self._advance(block.left, self._coordinates(row, self.gemm.rows), self.left_rows) for row in starts
             ]
             context, depth = self._block_depth(block)
-            pack_tiles(context, self.gemm, sources, self.packed_left, depth, height, self.covered * height)
+            pack_tiles(context, self.gemm, sources, self.packed_left, depth, height, self.plan.covered * height)
             # From here, a tile is found by the number of its first row.
-            origin = f.offset(self.packed_left, self.scalar, f.mul(loop.index, -self.covered))
+            origin = f.offset(self.packed_left, self.scalar, f.mul(loop.index, -self.plan.covered))
             stop = f.min(f.add(loop.index, height * self.plan.packed_tiles), rows.stop)
             ahead = _Ahead(f.offset(sources[0], self.scalar, height * self.plan.packed_tiles), loop.index)
             yield (
@@ -268,7 +269,7 @@ class _Emitter:
             else:
                 coordinates = [self._coordinates(number, gemm.rows) for number in numbers]
             if self.packed_left:
-                tile = f.offset(block.left, self.scalar, f.mul(loop.index, self.covered))
+                tile = f.offset(block.left, self.scalar, f.mul(loop.index, self.plan.covered))
                 start = 0 if is_exact else self._tile_start(loop.index)
                 places = range(plan.tile_rows) if is_exact else [f.sub(number, start) for number in numbers]
                 left = [f.offset(tile, self.scalar, place) for place in places]
@@ -286,7 +287,7 @@ class _Emitter:
         """For the tile at a row and at a column within the block."""
         f, plan, width = self.f, self.plan, self.gemm.element.bytes
         if block.next_right:
-            runs, length, stride = self.covered, plan.panel, self.right_depth[-1]
+            runs, length, stride = self.plan.covered, plan.panel, self.right_depth[-1]
             if self.right_column != 1:
                 runs, length, stride = length, runs, self.right_column
             start = self._advance(block.next_right.start, [column], [self.right_column])
@@ -298,7 +299,7 @@ class _Emitter:
             tile = f.add(f.mul(above, panels), f.divmod(column, plan.panel)[0])
             stride_bytes = self.context.size(self.left_depth[-1] * width)
             yield Prefetch(
-                block.next_left.start, self.covered, run_bytes, stride_bytes, tile, panels * plan.packed_tiles
+                block.next_left.start, self.plan.covered, run_bytes, stride_bytes, tile, panels * plan.packed_tiles
             )
 
     def _panels(
@@ -307,7 +308,10 @@ class _Emitter:
         f, gemm, plan, size = self.f, self.gemm, self.plan, self.context.size
         right_strides, column_step = self.right_depth[plan.blocked_axis :], self.right_column
         if self.packed_right:
-            right_strides, column_step = sizes.row_major_strides((1, *self.inner_depth, plan.panel))[:-1], self.covered
+            right_strides, column_step = (
+                sizes.row_major_strides((1, *self.inner_depth, plan.panel))[:-1],
+                self.plan.covered,
+            )
         lengths = [(block.length, self.divisor), *((size(each), known_divisor(each, 4)) for each in self.inner_depth)]
         axes = [DepthAxis(*length, size(a), size(b)) for length, a, b in zip(lengths, left_strides, right_strides)]
         depth = merged_axes(f, axes)
@@ -321,7 +325,7 @@ class _Emitter:
         def shifted(column: Index) -> list[Reg]:
             return [f.offset(each, self.scalar, column) for each in outputs]
 
-        full = Tile(f, self.scalar, plan.lanes, plan.panel, self.covered, self.context.target.has_fast_masks)
+        full = Tile(f, self.scalar, plan.lanes, plan.panel, self.plan.covered, self.context.target.has_fast_masks)
         if not isinstance(gemm.columns, int):
             with f.loop(*columns, plan.panel) as loop:
                 valid = f.min(f.sub(columns.stop, loop.index), plan.panel)
