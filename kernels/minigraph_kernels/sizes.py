@@ -272,6 +272,11 @@ def estimate(size: Size) -> int:
     return size if isinstance(size, int) else _evaluate(size, lambda _: _TYPICAL)
 
 
+def power_of_two_up_to(limit: int) -> int:
+    """The greatest that is no more than `limit`, or else 1."""
+    return 1 << max(limit, 1).bit_length() - 1
+
+
 def map_sizes(data: T, function: Callable[[Polynomial], Size]) -> T:
     """Replaces each symbolic size in nested tuples and dataclasses."""
     result: Any = data

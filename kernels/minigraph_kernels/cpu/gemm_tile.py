@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from minigraph_kernels.cpu.gemm_prefetch import Prefetch
-from minigraph_kernels.cpu.llvm import Function, Index, Reg, constant
+from minigraph_kernels.cpu.llvm import Function, Index, Reg, constant, i64
 from minigraph_kernels.cpu.loop_body import padded
 
 _UNROLL = 4
@@ -118,3 +118,21 @@ class Tile:
             sums = [f.phi((old, before), (new, inside)) for old, new in zip(sums, added)]
         for total, (pointer, vector) in zip(sums, slots):
             f.store(f.resize(total, widths[vector]), pointer, vector * self.lanes)
+
+    def store_some(
+        self, sums: list[Reg], rows: Sequence[Reg], valid: Index, element_bytes: int, accumulate: Reg | None
+    ) -> None:
+        """Stores a tile of which only the first `valid` columns exist. A short one goes by way of the stack."""
+        f = self.f
+        is_short = f.compare("slt", i64(valid), self.columns)
+        spare = f.stack(self.scalar, len(rows) * self.columns)
+        stand_ins = [f.offset(spare, self.scalar, row * self.columns) for row in range(len(rows))]
+        byte_count = f.mul(valid, element_bytes)
+        if accumulate:
+            with f.when(f.binary("and", is_short, accumulate)):
+                for stand_in, row in zip(stand_ins, rows):
+                    f.copy(stand_in, row, byte_count)
+        self.store(sums, [f.select(is_short, stand_in, row) for stand_in, row in zip(stand_ins, rows)], accumulate)
+        with f.when(is_short):
+            for stand_in, row in zip(stand_ins, rows):
+                f.copy(row, stand_in, byte_count)

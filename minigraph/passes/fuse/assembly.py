@@ -26,7 +26,7 @@ def _parts(nest: Nest) -> int:
     count = min(sizes.estimate(length) * results // _ELEMENTS_PER_PART, sizes.estimate(length) // 32, _MOST_PARTS)
     if not isinstance(length, int):
         count = max(count, _PARTS_FOR_UNKNOWN_LENGTH if results < _MOST_PARTS else 2)
-    return 1 << max(count, 1).bit_length() - 1
+    return sizes.power_of_two_up_to(count)
 
 
 def _describe(

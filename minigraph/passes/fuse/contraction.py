@@ -104,7 +104,7 @@ def _parts(rows: int, columns: int, length: Size) -> int:
     if not isinstance(length, int) and rows * columns <= _SMALL_PRODUCT:
         depth = max(depth, _LEAST_PRODUCTS_PER_PART * _PARTS_FOR_UNKNOWN_DEPTH // max(rows * columns, 1) + 1)
     most = min(depth // (2 * max(rows, columns, 1)), rows * columns * depth // _LEAST_PRODUCTS_PER_PART, _MOST_PARTS)
-    return 1 << max(most, 1).bit_length() - 1
+    return sizes.power_of_two_up_to(most)
 
 
 def as_reduction(left: Factor, right: Factor, result: str) -> tuple[e.Expression, Shape, list[int]]:
