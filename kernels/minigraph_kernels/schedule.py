@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -135,6 +136,15 @@ Action: TypeAlias = (
     | Branch
     | Repeat
 )
+
+
+def every_action(actions: Sequence[Action]) -> Iterator[Action]:
+    for action in actions:
+        yield action
+        if isinstance(action, Branch):
+            yield from every_action(action.if_true + action.if_false)
+        elif isinstance(action, Repeat):
+            yield from every_action(action.body)
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from minigraph_kernels.cpu import abi, jit, pool
 from minigraph_kernels.cpu.abi import BindingWord, WorkspaceWord
 from minigraph_kernels.cpu.actions import ScheduleEmitter
 from minigraph_kernels.cpu.context import CYCLE
-from minigraph_kernels.cpu.frame import FAILURE, SUCCESS, Frame, FrameLayout, FrameWord, every_action
+from minigraph_kernels.cpu.frame import FAILURE, SUCCESS, Frame, FrameLayout, FrameWord
 from minigraph_kernels.cpu.llvm import NULL, Function, Module, Reg, constant, i64
 from minigraph_kernels.cpu.support import call_with_record
 from minigraph_kernels.cpu.target import Target, flush_denormals, host_target, restore_float_mode
-from minigraph_kernels.schedule import Argument, CallHost, CallRanks, Place, Repeat, Result, Schedule
+from minigraph_kernels.schedule import Argument, CallHost, CallRanks, Place, Repeat, Result, Schedule, every_action
 from minigraph_kernels.sizes import Size
 
 _HEADER = object.__basicsize__
@@ -75,9 +75,7 @@ class _Entry:
         is_long = self._is_long()
         self._unless(f.binary("or", self.is_guarded, f.binary("xor", is_long, 1)), self.declined)
 
-        f.call(
-            "void", "llvm.memset.p0.i64", self.objects, constant("i8", 0), 8 * len(schedule.results), constant("i1", 0)
-        )
+        f.clear(self.objects, 8 * len(schedule.results))
         self._reserve_arena()
         for number, result in enumerate(schedule.results):
             if result.place == Place("output", result.position):

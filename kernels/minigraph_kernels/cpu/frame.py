@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from minigraph_kernels.cpu.abi import BindingWord
 from minigraph_kernels.cpu.context import size_value
 from minigraph_kernels.cpu.llvm import Function, Index, Reg
-from minigraph_kernels.schedule import Action, Branch, FailUnless, Place, Repeat, Schedule
+from minigraph_kernels.schedule import FailUnless, Place, Schedule, every_action
 from minigraph_kernels.sizes import Size
 
 SUCCESS, PYTHON_ERROR, FAILURE = 0, 1, 2
@@ -26,15 +26,6 @@ class FrameWord(enum.IntEnum):
     """The caller's, which Python must get back whenever it runs."""
     WORK_SINCE_POLL = 5
     CLOCK = 6
-
-
-def every_action(actions: Sequence[Action]) -> Iterator[Action]:
-    for action in actions:
-        yield action
-        if isinstance(action, Branch):
-            yield from every_action(action.if_true + action.if_false)
-        elif isinstance(action, Repeat):
-            yield from every_action(action.body)
 
 
 class FrameLayout:

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from minigraph_kernels.cpu.gemm_prefetch import Prefetch
-from minigraph_kernels.cpu.llvm import Function, Index, Reg, constant, i64
-from minigraph_kernels.cpu.loop_body import padded
+from minigraph_kernels.cpu.llvm import Function, Index, Reg, constant, i64, padded
 
 _UNROLL = 4
 _LONGEST_UNROLLED = 9

@@ -6,15 +6,10 @@ import copy
 
 from minigraph_kernels.cpu import scalars
 from minigraph_kernels.cpu.context import Context
-from minigraph_kernels.cpu.llvm import Index, Reg, i64
+from minigraph_kernels.cpu.llvm import Index, Reg, i64, padded
 from minigraph_kernels.cpu.loop_plan import LoopPlan, tile_length, varying_axes
 from minigraph_kernels.descriptions import Affine, Apply, Instruction, Literal, Load, Position, Store
 from minigraph_kernels.elements import Element
-
-
-def padded(count: int) -> int:
-    """The width of the registers that hold `count` lanes."""
-    return 1 << (count - 1).bit_length()
 
 
 class Body:

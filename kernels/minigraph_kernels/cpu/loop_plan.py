@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from minigraph_kernels import sizes
 from minigraph_kernels.cpu.context import CYCLE
+from minigraph_kernels.cpu.llvm import padded
 from minigraph_kernels.cpu.target import Target
 from minigraph_kernels.descriptions import Affine, Apply, Load, Loop, Position
 from minigraph_kernels.elements import Element
@@ -163,7 +164,7 @@ def plan_loop(described: Loop, target: Target) -> LoopPlan:
         unroll = 2 if weight <= 48 else 1
     lanes = register * unroll
     if isinstance(length, int) and length <= register * (4 if weight <= 48 and reductions <= 2 else 1):
-        lanes = max(lanes, 1 << (length - 1).bit_length())
+        lanes = max(lanes, padded(length))
     # Walking down a few columns of a long and wide matrix at a time would defeat the prefetcher.
     is_wide = vector_axis not in loop.reduced and sizes.estimate(length) > 2 * lanes and reduced_size > 16
     in_registers = bool(reductions) and not is_wide

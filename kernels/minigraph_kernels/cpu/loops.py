@@ -10,8 +10,8 @@ import numpy as np
 from minigraph_kernels import sizes
 from minigraph_kernels.cpu import scalars
 from minigraph_kernels.cpu.context import WHOLE, Context, Effort, Share, known_divisor
-from minigraph_kernels.cpu.llvm import Index, Reg, i64
-from minigraph_kernels.cpu.loop_body import Body, padded
+from minigraph_kernels.cpu.llvm import Index, Reg, i64, padded
+from minigraph_kernels.cpu.loop_body import Body
 from minigraph_kernels.cpu.loop_plan import LoopPlan, plan_loop, tile_length
 from minigraph_kernels.descriptions import Affine, Literal, Loop, Store
 from minigraph_kernels.elements import Element

@@ -75,7 +75,7 @@ def _sort_by_digits(keys: _Keys, result: Reg, scratch: Reg) -> None:
     """From the lowest byte to the highest, skipping each byte that all the keys share."""
     f, length, width = keys.f, keys.length, keys.bits // 8
     tallies = f.stack("i64", width * _DIGITS)
-    f.call("void", "llvm.memset.p0.i64", tallies, constant("i8", 0), 8 * width * _DIGITS, constant("i1", 0))
+    f.clear(tallies, 8 * width * _DIGITS)
 
     def bump(table: Reg, digit: Index) -> Reg:
         old = f.load(table, "i64", digit)

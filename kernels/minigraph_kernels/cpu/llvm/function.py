@@ -1,80 +1,23 @@
-"""Writes LLVM IR as text, in SSA form. Text is about twenty times faster to produce than `llvmlite.ir` objects."""
+"""Writes the instructions of one function."""
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING
 
-import numpy as np
+from minigraph_kernels.cpu.llvm.values import NULL, Index, Reg, constant, i64, like, type_text
 
-
-def type_text(scalar: str, lanes: int) -> str:
-    return scalar if lanes == 1 else f"<{lanes} x {scalar}>"
-
-
-class Reg(NamedTuple):
-    """An SSA value or a constant. One lane means a scalar."""
-
-    scalar: str
-    lanes: int
-    text: str
-
-    @property
-    def type(self) -> str:
-        return type_text(self.scalar, self.lanes)
-
-    @property
-    def is_float(self) -> bool:
-        return self.scalar in ("float", "double")
-
-    @property
-    def suffix(self) -> str:
-        """The type as the name of an overloaded intrinsic spells it."""
-        scalar = {"float": "f32", "double": "f64", "ptr": "p0"}.get(self.scalar, self.scalar)
-        return scalar if self.lanes == 1 else f"v{self.lanes}{scalar}"
-
-    def __str__(self) -> str:
-        return f"{self.type} {self.text}"
-
-
-Index: TypeAlias = int | Reg
-"""An `i64`. Arithmetic on indices folds Python integers, which is how static shapes reach the code."""
+if TYPE_CHECKING:
+    from minigraph_kernels.cpu.llvm.module import Module
 
 _PAGE = 4096
-# Without the two widths, AVX-512 targets split 512-bit vectors in half. A frame of many pages must touch each in turn,
-# or it could step over the guard page into other memory.
-_ATTRIBUTES = (
-    'attributes #0 = { nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512" "probe-stack"="inline-asm" }'
-)
-NULL = Reg("ptr", 1, "null")
 _BYTES = {"i1": 1, "i8": 1, "i16": 2, "i32": 4, "i64": 8, "i128": 16, "half": 2, "float": 4, "double": 8, "ptr": 8}
 
 
-def constant(scalar: str, value: float, lanes: int = 1) -> Reg:
-    if scalar in ("float", "double"):
-        with np.errstate(over="ignore"):
-            exact = float(np.float32(value)) if scalar == "float" else float(value)
-        text = "0x" + struct.pack(">d", exact).hex().upper()
-    else:
-        bits = int(scalar[1:])
-        text = str((int(value) + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1))
-    return Reg(scalar, lanes, text if lanes == 1 else f"splat ({scalar} {text})")
-
-
-def i64(index: Index) -> Reg:
-    return index if isinstance(index, Reg) else constant("i64", index)
-
-
-def like(model: Reg, value: Reg | float) -> Reg:
-    """`value`, as a constant of the type of `model` if it is a Python number."""
-    return value if isinstance(value, Reg) else constant(model.scalar, value, model.lanes)
-
-
 @dataclass
-class Loop:
+class Iteration:
     """Inside a loop, `carried` holds this iteration's values: assign the next ones. After it, the final ones."""
 
     index: Index
@@ -239,6 +182,9 @@ class Function:
     def copy(self, destination: Reg, source: Reg, byte_count: Index) -> None:
         self.call("void", "llvm.memmove.p0.p0.i64", destination, source, byte_count, constant("i1", 0))
 
+    def clear(self, destination: Reg, byte_count: Index) -> None:
+        self.call("void", "llvm.memset.p0.i64", destination, constant("i8", 0), byte_count, constant("i1", 0))
+
     # Indices
 
     def add(self, *terms: Index) -> Index:
@@ -340,11 +286,11 @@ class Function:
             self._lines[line] += f"phi {old.type} [{old.text}, %{before}], [{new.text}, %{self.block}]"
 
     @contextmanager
-    def loop(self, start: Index, stop: Index, step: Index = 1, carried: Sequence[Reg] = ()) -> Iterator[Loop]:
+    def loop(self, start: Index, stop: Index, step: Index = 1, carried: Sequence[Reg] = ()) -> Iterator[Iteration]:
         """Runs the body for each index of `range(start, stop, step)`, with a positive step."""
         static = isinstance(start, int) and isinstance(stop, int)
         if static and isinstance(step, int) and start < stop <= start + step:  # type: ignore[operator]
-            yield Loop(start, list(carried))
+            yield Iteration(start, list(carried))
             return
         before, body, after = self.block, self.new_block(), self.new_block()
         self.branch(self.compare("slt", i64(start), stop), body, after)
@@ -352,7 +298,7 @@ class Function:
         initial = [i64(start), *carried]
         first_phi = len(self._lines)
         phis = [self.emit(value.scalar, value.lanes, "") for value in initial]
-        state = Loop(phis[0], phis[1:])
+        state = Iteration(phis[0], phis[1:])
         yield state
         following = self.binary("add nsw", phis[0], step)
         latch = self.block
@@ -360,60 +306,3 @@ class Function:
         self._complete_phis(first_phi, zip(initial, [following, *state.carried]), before)
         self.enter(after)
         state.carried = [self.phi((old, before), (new, latch)) for old, new in zip(carried, state.carried)]
-
-
-class _Definition(NamedTuple):
-    name: str
-    function: Function
-    is_exported: bool
-
-
-class Module:
-    def __init__(self) -> None:
-        self._declarations: dict[str, None] = {}
-        self._definitions: list[_Definition] = []
-        self._names: dict[str | bytes, str] = {}
-
-    @property
-    def length(self) -> int:
-        return sum(each.function.length for each in self._definitions)
-
-    def declare(self, line: str) -> None:
-        self._declarations[line] = None
-
-    def export(self, name: str, function: Function) -> None:
-        self._definitions.append(_Definition(name, function, True))
-
-    def add(self, prefix: str, function: Function) -> str:
-        """Returns the name of a private function with this body."""
-        body = function.text("", "")
-        if body not in self._names:
-            self._names[body] = f"{prefix}{len(self._names)}"
-            self._definitions.append(_Definition(self._names[body], function, False))
-        return self._names[body]
-
-    def data(self, content: bytes) -> Reg:
-        """A pointer to read-only bytes."""
-        if content not in self._names:
-            self._names[content] = name = f"data{len(self._names)}"
-            escaped = "\\" + content.hex("\\") if content else ""
-            self.declare(f'@{name} = private constant [{len(content)} x i8] c"{escaped}", align 64')
-        return Reg("ptr", 1, f"@{self._names[content]}")
-
-    def text(self) -> str:
-        linked = [
-            each.function.text(each.name, "dso_local" if each.is_exported else "internal") for each in self._definitions
-        ]
-        return "\n".join([*self._declarations, *linked, _ATTRIBUTES])
-
-    def pieces(self, count: int) -> list[str]:
-        """That many texts of about equal length, to be compiled apart and linked together. Each has its own data."""
-        if count == 1:
-            return [self.text()]
-        lines, lengths = [list(self._declarations) for _ in range(count)], [0] * count
-        for name, function, _ in sorted(self._definitions, key=lambda each: -each.function.length):
-            shortest = lengths.index(min(lengths))
-            lengths[shortest] += function.length
-            for number, own in enumerate(lines):
-                own.append(function.text(name, "dso_local") if number == shortest else function.declaration(name))
-        return ["\n".join([*own, _ATTRIBUTES]) for own in lines]
