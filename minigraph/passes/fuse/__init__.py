@@ -49,15 +49,15 @@ class _Fusion:
     ) -> FusedBlock:
         """`updates` gives, for each result that replaces a parameter, that parameter's position."""
         inliner = Inliner(block, updates, outer, self.combines, self._region)
-        results, tasks = inliner.run(), inliner.tasks
-        self.bases |= inliner.bases
+        results, tasks, bases = inliner.run(), inliner.draft.tasks, inliner.draft.bases
+        self.bases |= bases
         overwrites = {results[new]: block.parameters[old] for new, old in updates.items()}
         overwrites = {new: old for new, old in overwrites.items() if new is not old}
         self.overwriting.update(overwrites)
         link_needs(tasks)
-        link_overwrites(tasks, overwrites | inliner.bases, overwrites.keys() if is_step else ())
+        link_overwrites(tasks, overwrites | bases, overwrites.keys() if is_step else ())
         if self.combines:
-            merger = Merger(tasks, overwrites, inliner.bases)
+            merger = Merger(tasks, overwrites, bases)
             tasks = merger.run()
             if self.refusals is not None:
                 self.refusals += merger.refusals()
