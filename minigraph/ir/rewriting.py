@@ -19,7 +19,9 @@ def symbols_in_use(program: Program) -> set[str]:
 
 
 class Rewriter:
-    def __init__(self, program: Program, function: Rewrite) -> None:
+    """Without a function it copies the program, but for what a subclass does differently."""
+
+    def __init__(self, program: Program, function: Rewrite = lambda node: None) -> None:
         self.program, self.function = program, function
         self.builder = Builder(taken=symbols_in_use(program))
         self.replaced: dict[Value, Value] = {}

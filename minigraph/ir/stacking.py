@@ -67,7 +67,7 @@ def _split_axes(sharding: Sharding) -> list[tuple[int, MeshAxis]]:
 
 class _Stacker(Rewriter):
     def __init__(self, program: Program) -> None:
-        super().__init__(program, lambda node: None)
+        super().__init__(program)
         self.count = len(program.mesh[0].parts)
         self.varying: set[Value] = set()
         _mark_varying(program.body, self.varying)

@@ -75,7 +75,7 @@ class _Batcher(Rewriter):
     """For each sum, the loop also carries how many iterations are waiting, and their two factors."""
 
     def __init__(self, program: Program, loops: dict[Node, list[_Sum]]) -> None:
-        super().__init__(program, lambda node: None)
+        super().__init__(program)
         self._loops = loops
 
     def node(self, old: Node) -> Sequence[Value]:

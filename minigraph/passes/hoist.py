@@ -42,7 +42,7 @@ class _LoopRewriter(Rewriter):
     @classmethod
     def apply(cls, program: Program) -> Program:
         has_loop = any(isinstance(node.primitive, p.While) for node in program.body.walk())
-        return cls(program, lambda node: None).run() if has_loop else program
+        return cls(program).run() if has_loop else program
 
     def place(self, node: Node) -> Sequence[Value]:
         if not isinstance(node.primitive, p.While):

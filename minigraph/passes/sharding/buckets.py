@@ -45,7 +45,7 @@ def _rounds(block: Block) -> list[list[Node]]:
 
 class _Bucketer(Rewriter):
     def __init__(self, program: Program, bucket_bytes: int) -> None:
-        super().__init__(program, lambda node: None)
+        super().__init__(program)
         self.bucket_bytes = bucket_bytes
 
     def inline(self, block: Block, arguments: Sequence[Value]) -> tuple[Value, ...]:

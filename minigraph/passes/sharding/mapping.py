@@ -40,7 +40,7 @@ class _OneRank(Rewriter):
     """The program of one rank, whose variables are its parts of them."""
 
     def __init__(self, program: Program, rank: int) -> None:
-        super().__init__(program, lambda node: None)
+        super().__init__(program)
         self.rank = rank
         self.stored = {
             value: p.OwnPart(program.layouts[port.name]).infer(value.type)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from minigraph.ir import Block, Node, Program, Value, rewrite, sizes
+from minigraph.ir import Block, Node, Program, Value, sizes
 from minigraph.ir import primitives as p
+from minigraph.ir.rewriting import Rewriter
 from minigraph.ir.sharding import Sharding, are_independent, axes_of, with_axis
 from minigraph.passes.base import ProgramPass
 from minigraph.passes.sharding.choice import Chooser, can_split, whole
@@ -25,7 +26,7 @@ class PropagateShardings(ProgramPass):
     def __call__(self, program: Program) -> Program:
         if not program.mesh:
             return program
-        marked = rewrite(program, lambda node: None)
+        marked = Rewriter(program).run()
         for parameter, sharding in zip(marked.body.parameters, input_shardings(program)):
             parameter.sharding = sharding
         _Propagation(marked).run()

@@ -57,7 +57,7 @@ class _Liveness:
 
 class _Sweeper(Rewriter):
     def __init__(self, program: Program, live: _Liveness) -> None:
-        super().__init__(program, lambda node: None)
+        super().__init__(program)
         self.live = live
 
     def inline(self, block: Block, arguments: Sequence[Value]) -> tuple[Value, ...]:

@@ -19,7 +19,7 @@ def _is_part_of_product(node: Node) -> bool:
 
 class _Narrower(Rewriter):
     def __init__(self, program: Program, slices: set[Node]) -> None:
-        super().__init__(program, lambda node: None)
+        super().__init__(program)
         self._slices = slices
 
     def node(self, old: Node) -> tuple[Value, ...]:
