@@ -61,9 +61,8 @@ def _shift(function: Callable[[Array, Array], Array]) -> Callable[[Array, Array]
 
 def _lgamma(x: float) -> float:
     """The C library's, since Python's own loses its relative accuracy near the zeros at 1 and 2."""
-    function = ctypes.pythonapi.lgamma
-    function.restype = ctypes.c_double
-    return float(function(ctypes.c_double(x)))
+    # A prototype of our own leaves the shared `ctypes.pythonapi` entry as other libraries set it.
+    return float(ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double)(("lgamma", ctypes.pythonapi))(x))
 
 
 def _from_math(function: Callable[[float], float]) -> Callable[[Array], Array]:
