@@ -97,6 +97,24 @@ def test_kernels_agree_with_numpy_and_stay_in_bounds(make, seed, monkeypatch):
                 np.testing.assert_allclose(found, wanted, 0, tolerance)
 
 
+@pytest.mark.parametrize(("rows", "depth", "columns"), [(5, 300, 700), (700, 40, 130), (30, 700, 260)])
+def test_products_update_variables_in_place_to_the_same_bits_on_any_threads(rows, depth, columns):
+    """An element that two tasks both take would be updated twice. With many threads, some tasks get no element."""
+    random = np.random.default_rng(0)
+    left, right, start = (random.normal(size=shape) for shape in [(depth, rows), (depth, columns), (rows, columns)])
+    x, y = tf.placeholder(tf.float64, left.shape), tf.placeholder(tf.float64, right.shape)
+    decayed, total = tf.Variable(start), tf.Variable(start)
+    step = tf.group(decayed.assign(decayed / 2 + tf.matmul(x, y, True)), total.assign_add(tf.matmul(-x, y, True)))
+    found = []
+    for threads in (1, 2, 7, 31):
+        with tf.Session(config=tf.ConfigProto(intra_op_parallelism_threads=threads)) as session:
+            session.run([decayed.initializer, total.initializer])
+            session.run(step, {x: left, y: right})
+            found.append(session.run([decayed, total]))
+    np.testing.assert_allclose(found[0], [start / 2 + left.T @ right, start - left.T @ right], 0, 1e-11)
+    np.testing.assert_array_equal(found[1:], found[:1] * 3)
+
+
 @pytest.mark.parametrize(
     ("target", "machine"),
     [
