@@ -92,6 +92,7 @@ def _depth_blocks(layout: Layout, part: Index, left: Reg, right: Reg) -> Iterato
         yield Block(left, right, plan.depth_block, always, None)
         return
     outer, blocked = gemm.depth[:axis], gemm.depth[axis]
+    # The parts share out the axes before the blocked one if those are long enough, and otherwise the blocked one.
     share = Share(part, gemm.parts) if gemm.parts > 1 else WHOLE
     shares_outer = sizes.estimate(sizes.product(outer)) >= gemm.parts and axis > 0
     first, last = (share if shares_outer else WHOLE).of(f, size(sizes.product(outer)))
@@ -99,6 +100,7 @@ def _depth_blocks(layout: Layout, part: Index, left: Reg, right: Reg) -> Iterato
     low, high = (f.mul(edge, layout.divisor) for edge in (WHOLE if shares_outer else share).of(f, units))
     if axis > 0:
         high = f.select(f.compare("slt", i64(first), last), i64(high), low)
+    # Each loop runs at least once, over a length of zero if this part has no depth.
     last_outer, last_low = f.max(last, f.add(first, 1)), f.max(high, f.add(low, 1))
     safe_outer = tuple(sizes.maximum(each, 1) for each in outer)
     with f.loop(first, last_outer) as outside, f.loop(low, last_low, plan.depth_block) as inside:
