@@ -2,14 +2,13 @@
 
 from typing import Any as _Any
 
-from minigraph.formats import checkpoint_ops as _checkpoint_ops
-from minigraph.formats import summary_ops as _summary_ops
-from minigraph.formats.examples import *
-from minigraph.formats.file_ops import *
 from minigraph.formats.graphs import hook as _serialization
-from minigraph.formats.lookup_ops import *
-from minigraph.formats.readers import *
-from minigraph.formats.serializing_ops import *
+from minigraph.formats.ops import checkpoint_ops as _checkpoint_ops
+from minigraph.formats.ops import summary_ops as _summary_ops
+from minigraph.formats.ops.examples import *
+from minigraph.formats.ops.file_ops import *
+from minigraph.formats.ops.readers import *
+from minigraph.formats.ops.serializing_ops import *
 from minigraph.framework import *
 from minigraph.framework import job as _job
 from minigraph.ops.arrays import *
@@ -21,6 +20,7 @@ from minigraph.ops.debugging import *
 from minigraph.ops.fourier import *
 from minigraph.ops.image import *
 from minigraph.ops.linalg import *
+from minigraph.ops.lookup.table_ops import *
 from minigraph.ops.maths import *
 from minigraph.ops.nn import *
 from minigraph.ops.queues import *

@@ -1,6 +1,6 @@
 """`tf.initializers`: the first values of variables, and the ops that assign them."""
 
-from minigraph.formats.lookup_ops import tables_initializer
+from minigraph.ops.lookup.table_ops import tables_initializer
 from minigraph.ops.random.initializers import Constant as constant
 from minigraph.ops.random.initializers import GlorotNormal as glorot_normal
 from minigraph.ops.random.initializers import GlorotUniform as glorot_uniform

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from minigraph.formats import files, protos
-from minigraph.formats.file_ops import local_path
+from minigraph.formats.files import local_path
 from minigraph.formats.records import TFRecordWriter, tf_record_iterator
 
 

@@ -4,7 +4,8 @@ import contextlib
 import errno
 import glob
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from minigraph.formats.encoding import MalformedError
@@ -20,6 +21,16 @@ _ERROR_CLASSES: dict[int | None, type[errors.OpError]] = {
     **dict.fromkeys([errno.EISDIR, errno.ENOTDIR], errors.FailedPreconditionError),
     **dict.fromkeys([errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EMFILE], errors.ResourceExhaustedError),
 }
+
+
+def local_path(path: Path) -> str:
+    """Refuses a URL, which would otherwise turn into a folder with an odd name."""
+    text = os.fsdecode(path).removeprefix("file://")
+    if scheme := re.match(r"([a-zA-Z][\w.]+)://", text):
+        raise errors.UnimplementedError(
+            None, None, f"File system scheme '{scheme[1]}' not implemented (file: '{text}')"
+        )
+    return text
 
 
 @contextlib.contextmanager
@@ -49,6 +60,18 @@ def open_regular(path: str) -> BinaryIO:
     if os.path.exists(path) and not os.path.isfile(path):
         raise MalformedError("it is not a regular file")
     return open(path, "rb")
+
+
+def read_bytes(path: Path) -> bytes:
+    path = local_path(path)
+    with accessing(path), open(path, "rb") as file:
+        return file.read()
+
+
+def matches(patterns: Iterable[Path]) -> list[str]:
+    """The paths that match each pattern, sorted. As in TensorFlow, a bare name is found as `./name`."""
+    located = (each if os.path.dirname(each) else os.path.join(os.curdir, each) for each in map(local_path, patterns))
+    return [path for pattern in located for path in sorted(glob.glob(pattern, include_hidden=True))]
 
 
 def remove_if_present(path: str) -> None:

@@ -23,7 +23,7 @@ from minigraph.api.lookup.tables import (
     MutableHashTable,
     StrongHashSpec,
 )
-from minigraph.formats.lookup_ops import LINE_NUMBER, WHOLE_LINE
+from minigraph.formats.ops.vocabulary_ops import LINE_NUMBER, WHOLE_LINE
 from minigraph.framework import DType, Tensor, as_dtype, dtypes, init_scope, name_scope
 from minigraph.framework.conversion import convert
 from minigraph.ops import arrays, maths

@@ -16,7 +16,8 @@ import numpy as np
 from minigraph.api.summary import building
 from minigraph.api.summary.writer import FileWriter
 from minigraph.api.train.steps import get_or_create_global_step
-from minigraph.formats import protos, summary_ops
+from minigraph.formats import protos
+from minigraph.formats.ops import summary_ops
 from minigraph.framework import (
     Graph,
     add_to_collection,

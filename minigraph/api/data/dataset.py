@@ -12,7 +12,7 @@ from minigraph.api.data.arguments import int64
 from minigraph.api.data.functions import StructuredFunction, trace_with_state
 from minigraph.api.data.iterator import EagerIterator, Iterator, check_needs_no_session
 from minigraph.api.data.options import Options
-from minigraph.formats.file_ops import matching_files
+from minigraph.formats.ops.file_ops import matching_files
 from minigraph.framework import (
     Tensor,
     TensorShape,

@@ -13,7 +13,8 @@ from minigraph.api.image import (
 )
 from minigraph.api.io import gfile
 from minigraph.api.train.producers import match_filenames_once
-from minigraph.formats.examples import (
+from minigraph.formats.graphs.message_files import write_graph
+from minigraph.formats.ops.examples import (
     FixedLenFeature,
     FixedLenSequenceFeature,
     SparseFeature,
@@ -24,16 +25,15 @@ from minigraph.formats.examples import (
     parse_single_example,
     parse_single_sequence_example,
 )
-from minigraph.formats.file_ops import matching_files, read_file, write_file
-from minigraph.formats.graphs.message_files import write_graph
-from minigraph.formats.records import TFRecordCompressionType, TFRecordOptions, TFRecordWriter, tf_record_iterator
-from minigraph.formats.serializing_ops import (
+from minigraph.formats.ops.file_ops import matching_files, read_file, write_file
+from minigraph.formats.ops.serializing_ops import (
     deserialize_many_sparse,
     parse_tensor,
     serialize_many_sparse,
     serialize_sparse,
     serialize_tensor,
 )
+from minigraph.formats.records import TFRecordCompressionType, TFRecordOptions, TFRecordWriter, tf_record_iterator
 from minigraph.ops.queues import PaddingFIFOQueue, PriorityQueue, QueueBase, RandomShuffleQueue
 from minigraph.ops.strings import decode_base64, decode_compressed, decode_csv, decode_raw, encode_base64
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from minigraph.api.compat import as_bytes
 from minigraph.formats import files
-from minigraph.formats.file_ops import local_path
+from minigraph.formats.files import local_path
 from minigraph.framework import errors
 
 

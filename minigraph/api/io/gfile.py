@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from minigraph.api.io.file_object import GFile
-from minigraph.formats.file_ops import local_path, matches
-from minigraph.formats.files import Path, accessing
+from minigraph.formats.files import Path, accessing, local_path, matches
 from minigraph.framework import errors
 
 __all__ = [

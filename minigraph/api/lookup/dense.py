@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from minigraph.api.lookup.tables import LookupInterface, MutableHashTable
-from minigraph.formats import lookup_ops
-from minigraph.formats.dense_table_ops import dense_table
 from minigraph.framework import Tensor, executing_eagerly, init_scope, name_scope
 from minigraph.framework.conversion import convert
 from minigraph.ops import basic
+from minigraph.ops.lookup import table_ops
+from minigraph.ops.lookup.dense_ops import dense_table
 
 
 class DenseHashTable(MutableHashTable):
@@ -52,7 +52,7 @@ class DenseHashTable(MutableHashTable):
         if executing_eagerly():
             table = self.resource_handle.op.attrs["value"]
             return convert(
-                lookup_ops.find.body(table, np.asarray(keys), np.asarray(self.default_value)), self.value_dtype
+                table_ops.find.body(table, np.asarray(keys), np.asarray(self.default_value)), self.value_dtype
             )
         values = super()._find(basic.placeholder_with_default(keys, None))
         values.set_shape(keys.shape[:-1].concatenate(self.default_value.shape))

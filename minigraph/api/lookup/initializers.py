@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from minigraph.formats import lookup_ops
-from minigraph.formats.lookup_ops import LINE_NUMBER, WHOLE_LINE
+from minigraph.formats.ops.vocabulary_ops import LINE_NUMBER, WHOLE_LINE, initialize_from_file
 from minigraph.framework import GraphKeys, add_to_collection, as_dtype, dtypes, init_scope, name_scope
 from minigraph.framework.conversion import convert
+from minigraph.ops.lookup import table_ops
 
 
 class TextFileIndex:
@@ -50,7 +50,7 @@ class KeyValueTensorInitializer(TableInitializerBase):
     def _fill(self, table: Any) -> Any:
         self._keys.shape.with_rank(1).merge_with(self._values.shape)
         with name_scope(self._name, values=[table.resource_handle]):
-            return lookup_ops.import_entries(table.resource_handle, self._keys, self._values)
+            return table_ops.import_entries(table.resource_handle, self._keys, self._values)
 
 
 class TextFileInitializer(TableInitializerBase):
@@ -86,7 +86,7 @@ class TextFileInitializer(TableInitializerBase):
             path = convert(self._filename, dtypes.string, "asset_filepath")
             if not path.is_eager and path.op.type == "Const":
                 add_to_collection(GraphKeys.ASSET_FILEPATHS, path)
-            return lookup_ops.initialize_from_file(table.resource_handle, path, *self._layout)
+            return initialize_from_file(table.resource_handle, path, *self._layout)
 
 
 class TextFileIdTableInitializer(TextFileInitializer):

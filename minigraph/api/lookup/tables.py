@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minigraph.api.train.saveables import SaveableObject, SaveSpec
-from minigraph.formats import lookup_ops
 from minigraph.framework import (
     GraphKeys,
     Tensor,
@@ -26,6 +25,7 @@ from minigraph.framework.sparse_tensor import SparseTensor, with_values
 from minigraph.ops import arrays, basic, maths, strings
 from minigraph.ops.core.declaration import HostOpDef
 from minigraph.ops.core.resources import handle_of
+from minigraph.ops.lookup import table_ops
 
 
 class LookupInterface:
@@ -68,19 +68,19 @@ class LookupInterface:
     def size(self, name: str | None = None) -> Tensor:
         """The number of entries."""
         with name_scope(name, f"{self.name}_Size", [self.resource_handle]):
-            return lookup_ops.size(self.resource_handle)
+            return table_ops.size(self.resource_handle)
 
 
 class _Stored(LookupInterface):
     default_value: Tensor
 
     def _find(self, keys: Tensor) -> Tensor:
-        return lookup_ops.find(self.resource_handle, keys, self.default_value)
+        return table_ops.find(self.resource_handle, keys, self.default_value)
 
     def export(self, name: str | None = None) -> tuple[Tensor, Tensor]:
         """All the keys, and their values."""
         with name_scope(name, f"{self.name}_Export", [self.resource_handle]):
-            keys, values = lookup_ops.export(self.resource_handle, self.key_dtype, self.value_dtype)
+            keys, values = table_ops.export(self.resource_handle, self.key_dtype, self.value_dtype)
         return keys, values
 
 
@@ -103,7 +103,7 @@ class HashTable(InitializableLookupTableBase):
         super().__init__(default_value, initializer)
         with init_scope():
             with name_scope(name, "hash_table") as scope:
-                self._open(lookup_ops.hash_table, scope, shared_name)
+                self._open(table_ops.hash_table, scope, shared_name)
             self.initializer = self.init = initializer.initialize(self)
 
 
@@ -120,7 +120,7 @@ class _SavedEntries(SaveableObject):
         super().__init__(table, [SaveSpec(keys, "", f"{name}-keys"), SaveSpec(values, "", f"{name}-values")], name)
 
     def restore(self, restored_tensors: Sequence[Tensor], restored_shapes: Sequence[Any] | None) -> Any:
-        return lookup_ops.import_entries(self.op.resource_handle, *restored_tensors)
+        return table_ops.import_entries(self.op.resource_handle, *restored_tensors)
 
 
 class MutableHashTable(_Stored):
@@ -139,9 +139,9 @@ class MutableHashTable(_Stored):
             self.default_value = convert(default_value, self.value_dtype)
             with name_scope(name, "MutableHashTable") as scope:
                 if self.default_value.shape.rank == 0:
-                    self._open(lookup_ops.mutable_table, scope)
+                    self._open(table_ops.mutable_table, scope)
                 else:
-                    self._open(lookup_ops.mutable_table_of_tensors, scope, value_shape=self.default_value.shape)
+                    self._open(table_ops.mutable_table_of_tensors, scope, value_shape=self.default_value.shape)
             if checkpoint:
                 self._offer_to_savers(name)
 
@@ -152,14 +152,12 @@ class MutableHashTable(_Stored):
     def insert(self, keys: Any, values: Any, name: str | None = None) -> Any:
         """An op that sets the values of these keys."""
         with name_scope(name, f"{self.name}_lookup_table_insert", [keys, values]):
-            return lookup_ops.insert(
-                self.resource_handle, self._keys(keys), convert(values, self.value_dtype, "values")
-            )
+            return table_ops.insert(self.resource_handle, self._keys(keys), convert(values, self.value_dtype, "values"))
 
     def remove(self, keys: Any, name: str | None = None) -> Any:
         """An op that removes those of the keys that the table has."""
         with name_scope(name, f"{self.name}_lookup_table_remove", [keys]):
-            return lookup_ops.remove(self.resource_handle, self._keys(keys))
+            return table_ops.remove(self.resource_handle, self._keys(keys))
 
     def _gather_saveables_for_checkpoint(self) -> dict[str, Any]:
         return {"table": functools.partial(_SavedEntries, self)}

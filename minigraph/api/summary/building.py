@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-from minigraph.formats import protos, summary_ops
+from minigraph.formats import protos
+from minigraph.formats.ops import summary_ops
 from minigraph.framework import GraphKeys, Tensor, convert_to_tensor, dtypes, get_collection, name_scope
 from minigraph.framework.collections import add_to_collections
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from minigraph.api.train.producers import summarize_fullness
 from minigraph.api.train.queue_runner import QueueRunner, add_queue_runner
-from minigraph.formats import serializing_ops
+from minigraph.formats.ops import serializing_ops
 from minigraph.framework import Operation, SparseTensor, Tensor, TensorShape, convert_to_tensor, dtypes, name_scope
 from minigraph.ops import arrays, maths
 from minigraph.ops.core import constant_value

@@ -10,9 +10,9 @@ from typing import Any
 from minigraph.api.train.loading import load_checkpoint
 from minigraph.api.train.restore_step import restore_eagerly
 from minigraph.api.train.saveables import VariableSaveable
-from minigraph.formats import checkpoint_ops
 from minigraph.formats.checkpoint import Reader, restoring
 from minigraph.formats.files import Path
+from minigraph.formats.ops import checkpoint_ops
 from minigraph.framework import Tensor, colocate_with, device, errors, init_scope, modes, name_scope, replicas
 from minigraph.framework.location import user_location
 from minigraph.ops import state

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from minigraph.api.train.queue_runner import QueueRunner, add_queue_runner
-from minigraph.formats.file_ops import matching_files
+from minigraph.formats.ops.file_ops import matching_files
 from minigraph.framework import GraphKeys, Tensor, constant, control_dependencies, convert_to_tensor, dtypes, name_scope
 from minigraph.ops import arrays, basic, debugging, maths, random, state
 from minigraph.ops.queues import FIFOQueue, QueueBase

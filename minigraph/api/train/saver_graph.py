@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from minigraph.api.train.saveables import SaveableObject
-from minigraph.formats import checkpoint_ops
+from minigraph.formats.ops import checkpoint_ops
 from minigraph.framework import (
     DeviceSpec,
     Operation,

@@ -15,8 +15,8 @@ from minigraph.api.data.experimental import transforms
 from minigraph.api.data.readers import TFRecordDataset, compression
 from minigraph.formats import files
 from minigraph.formats.compression import open_stream
-from minigraph.formats.examples import parse_example
-from minigraph.formats.file_ops import matches
+from minigraph.formats.files import matches
+from minigraph.formats.ops.examples import parse_example
 from minigraph.framework import DType, Tensor, TensorSpec, dtypes
 from minigraph.framework.conversion import convert
 from minigraph.ops.strings.coding import parse_number

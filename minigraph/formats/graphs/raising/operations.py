@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigraph import formats, ops
+from minigraph import ops
+from minigraph.formats import ops as file_ops
 from minigraph.formats.graphs.attributes import Verbatim, read_attribute
 from minigraph.formats.graphs.nodes import MAX_OUTPUTS, UNEXPORTED_MARK, Node
 from minigraph.framework import DType, Tensor, TensorShape, as_dtype, dtypes
@@ -52,10 +53,9 @@ def load_ops(types: Iterable[str]) -> None:
 
 
 def load_all_ops() -> None:
-    for package in (ops, formats):
+    for package in (ops, file_ops):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            if package is ops or module.name.endswith("_ops"):
-                importlib.import_module(module.name)
+            importlib.import_module(module.name)
 
 
 def _own_attributes(node: Node) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import minigraph as tf
-from minigraph.formats.readers import ReaderBase
+from minigraph.formats.ops.readers import ReaderBase
 
 __all__ = ["ParallelReader", "get_data_files", "parallel_read", "single_pass_read"]
 

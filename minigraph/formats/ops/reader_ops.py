@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, TypeAlias
 import numpy as np
 
 from minigraph.formats import compression, files, protos
-from minigraph.formats.file_ops import read_bytes
+from minigraph.formats.files import read_bytes
 from minigraph.formats.records import records_with_offsets
 from minigraph.framework import dtypes, errors
 from minigraph.framework.shapes import unknown_shape

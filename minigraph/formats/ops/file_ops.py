@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import glob
 import os
-import re
-from collections.abc import Iterable
 
 import numpy as np
 
 from minigraph.formats import files
-from minigraph.framework import dtypes, errors
+from minigraph.framework import dtypes
 from minigraph.framework.shapes import unknown_shape
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import host_op, scalar
@@ -19,28 +16,6 @@ from minigraph.ops.core.hosting import invalid
 __all__ = ["matching_files", "read_file", "write_file"]
 
 _STRINGS = dict.fromkeys(["filename", "contents", "pattern"], dtypes.string)
-
-
-def local_path(path: files.Path) -> str:
-    """Refuses a URL, which would otherwise turn into a folder with an odd name."""
-    text = os.fsdecode(path).removeprefix("file://")
-    if scheme := re.match(r"([a-zA-Z][\w.]+)://", text):
-        raise errors.UnimplementedError(
-            None, None, f"File system scheme '{scheme[1]}' not implemented (file: '{text}')"
-        )
-    return text
-
-
-def read_bytes(path: files.Path) -> bytes:
-    path = local_path(path)
-    with files.accessing(path), open(path, "rb") as file:
-        return file.read()
-
-
-def matches(patterns: Iterable[files.Path]) -> list[str]:
-    """The paths that match each pattern, sorted. As in TensorFlow, a bare name is found as `./name`."""
-    located = (each if os.path.dirname(each) else os.path.join(os.curdir, each) for each in map(local_path, patterns))
-    return [path for pattern in located for path in sorted(glob.glob(pattern, include_hidden=True))]
 
 
 def single_string(strings: Array, what: str) -> bytes:
@@ -52,13 +27,13 @@ def single_string(strings: Array, what: str) -> bytes:
 @host_op("ReadFile", out=dtypes.string, types=_STRINGS, ranks={"filename": 0}, shape=scalar)
 def read_file(filename: Array) -> bytes:
     """The content of a file."""
-    return read_bytes(single_string(filename, "filename"))
+    return files.read_bytes(single_string(filename, "filename"))
 
 
 @host_op("WriteFile", out=None, types=_STRINGS, ranks={"filename": 0, "contents": 0})
 def write_file(filename: Array, contents: Array) -> None:
     """Replaces the content of a file, making its directory if need be."""
-    path, content = local_path(single_string(filename, "filename")), single_string(contents, "contents")
+    path, content = files.local_path(single_string(filename, "filename")), single_string(contents, "contents")
     with files.accessing(path):
         os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)
         with open(path, "wb") as file:
@@ -68,4 +43,4 @@ def write_file(filename: Array, contents: Array) -> None:
 @host_op("MatchingFiles", out=dtypes.string, types=_STRINGS, shape=lambda op: unknown_shape(1))
 def matching_files(pattern: Array) -> Array:
     """A sorted vector of the paths that match a pattern, or any of several."""
-    return np.array(sorted(map(os.fsencode, matches(pattern.flat))), object)
+    return np.array(sorted(map(os.fsencode, files.matches(pattern.flat))), object)

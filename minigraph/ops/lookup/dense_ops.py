@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.formats.lookup_ops import Table
 from minigraph.framework import DType, TensorShape, dtypes
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import TypeAttr, scalar
 from minigraph.ops.core.hosting import require
 from minigraph.ops.core.resources import ResourceOpDef
+from minigraph.ops.lookup.table_ops import Table
 from minigraph.ops.strings.hashing import murmur
 
 _WORD = 2**64

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from minigraph.formats import reader_ops
+from minigraph.formats.ops import reader_ops
 from minigraph.formats.records import TFRecordOptions
 from minigraph.framework import Operation, Tensor
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from minigraph.formats import protos
-from minigraph.formats.file_ops import single_string
+from minigraph.formats.ops.file_ops import single_string
 from minigraph.framework import DType, SparseTensor, Tensor, TensorShape, dtypes
 from minigraph.framework.shapes import unknown_shape
 from minigraph.ir.scalars import Array

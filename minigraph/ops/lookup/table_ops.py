@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import itertools
-import os
 import threading
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from minigraph.formats import files
 from minigraph.framework import DType, GraphKeys, Operation, TensorShape, dtypes, errors, get_collection
 from minigraph.framework.shapes import unknown_shape
 from minigraph.ir.scalars import Array
@@ -19,17 +17,14 @@ from minigraph.ops.core import TypeAttr, host_op, scalar
 from minigraph.ops.core.hosting import invalid, require
 from minigraph.ops.core.resources import Resource, resolve, resource_op
 from minigraph.ops.core.signature import InputType
-from minigraph.ops.strings.coding import parse_number
-from minigraph.ops.strings.common import array_of, to_bytes
+from minigraph.ops.strings.common import array_of
 
 __all__ = ["initialize_all_tables", "tables_initializer"]
-
-WHOLE_LINE, LINE_NUMBER = -2, -1
 
 
 def _types(key: str = "Tin", value: str = "Tout") -> dict[str, InputType]:
     values = dict.fromkeys(["values", "default_value"], TypeAttr(value))
-    return {"table_handle": dtypes.resource, "filename": dtypes.string, "keys": TypeAttr(key), **values}
+    return {"table_handle": dtypes.resource, "keys": TypeAttr(key), **values}
 
 
 class Table(Resource):
@@ -124,45 +119,6 @@ def import_entries(table_handle: Array, keys: Array, values: Array) -> None:
 @host_op("InitializeTableV2", out=None, types=_types("Tkey", "Tval"))
 def _initialize(table_handle: Array, keys: Array, values: Array) -> None:
     resolve(table_handle, Table).fill(keys, values)
-
-
-def _column(lines: list[bytes], index: int, dtype: DType, delimiter: bytes, path: str) -> Array:
-    def field(number: int, line: bytes) -> Any:
-        if index == LINE_NUMBER:
-            return number
-        fields = [line] if index == WHOLE_LINE else line.split(delimiter)
-        require(index < len(fields), f"Invalid number of columns in {path} line {number}: got {len(fields)}.")
-        data = fields[max(index, 0)]
-        if (found := data if dtype is dtypes.string else parse_number(data, dtype)) is None:
-            raise invalid(f"Field {data!r} in line {number} of {path} is not a valid {dtype.name}.")
-        return found
-
-    return array_of(itertools.starmap(field, enumerate(lines)), dtype=dtype.numpy_dtype)
-
-
-@host_op("InitializeTableFromTextFileV2", out=None, types=_types())
-def initialize_from_file(
-    table_handle: Array,
-    filename: Array,
-    *,
-    key_index: int,
-    value_index: int,
-    vocab_size: int = -1,
-    delimiter: str = "\t",
-) -> None:
-    require(filename.ndim == 0 and bool(filename.item()), "filename must be a single string, and not empty.")
-    table, path = resolve(table_handle, Table), os.fsdecode(filename.item())
-    if table.is_initialized:
-        return
-    with files.accessing(path), open(path, "rb") as file:
-        lines = [
-            line.translate(None, b"\r\n") for line in itertools.islice(file, None if vocab_size < 0 else vocab_size)
-        ]
-    require(len(lines) >= vocab_size, f"Invalid vocab_size in {path}: expected {vocab_size} but got {len(lines)}")
-    if not all(lines):
-        raise invalid(f"Invalid content in {path}: line {lines.index(b'')} is empty.")
-    columns = ((key_index, table.key_dtype), (value_index, table.value_dtype))
-    table.fill(*(_column(lines, index, dtype, to_bytes(delimiter), path) for index, dtype in columns))
 
 
 def _found_shape(op: Operation) -> TensorShape:

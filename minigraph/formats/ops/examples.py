@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigraph.formats import example_ops
-from minigraph.formats.example_ops import FEATURE_KINDS, decode_json_example
+from minigraph.formats.ops import example_ops
+from minigraph.formats.ops.example_ops import FEATURE_KINDS, decode_json_example
 from minigraph.framework import DType, Tensor, TensorShape, as_dtype, dtypes, name_scope
 from minigraph.framework.conversion import convert
 from minigraph.framework.sparse_tensor import SparseTensor

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from minigraph.formats import protos, summary_values
-from minigraph.formats.file_ops import single_string
+from minigraph.formats.ops.file_ops import single_string
 from minigraph.framework import dtypes
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import ALL, NUMERIC, host_op, scalar
