@@ -11,23 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.formats.checkpoint_buffers import take_over
+from minigraph.formats.buffers import aligned_copy, take_over
 from minigraph.ir.scalars import Array
 from minigraph.ops.core.resources import Resources
 from minigraph.passes import StepGraph
-
-_ALIGNMENT = 64
-
-
-def aligned_copy(array: Array) -> Array:
-    """A contiguous copy that starts on a cache line, so that no vector access straddles two."""
-    if array.dtype == object:
-        return array.copy()
-    raw = np.empty(array.nbytes + _ALIGNMENT, np.uint8)
-    start = -raw.ctypes.data % _ALIGNMENT
-    copy: Array = np.ndarray(array.shape, array.dtype, raw, start)
-    copy[...] = array
-    return copy
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from minigraph.formats.buffers import transferable
 from minigraph.formats.checkpoint.parallel import spread
 from minigraph.formats.checkpoint.reader import Reader
 from minigraph.formats.checkpoint.region import parse_slice
-from minigraph.formats.checkpoint_buffers import transferable
 from minigraph.framework import errors
 from minigraph.framework.dtypes import DType
 from minigraph.framework.shapes import TensorShape, unknown_shape

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.formats.checkpoint_buffers import take_over
+from minigraph.formats.buffers import take_over
 from minigraph.framework import dtypes, hooks
 from minigraph.framework.eager import EagerHandle, EagerTensor, eager_graph
 from minigraph.framework.operation import Operation

@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from minigraph.formats.buffers import aligned_copy
 from minigraph.framework.eager import EagerHandle
 from minigraph.framework.operation import Operation
 from minigraph.ir.scalars import Array
 from minigraph.runtime.calls import Call, forgetter
-from minigraph.runtime.storage import Claim, Storage, aligned_copy
+from minigraph.runtime.storage import Claim, Storage
 
 quick_calls: weakref.WeakSet[Call] = weakref.WeakSet()
 storage = Storage(forgetter(quick_calls))

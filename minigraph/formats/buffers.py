@@ -1,4 +1,4 @@
-"""Arrays that a restore fills and then hands over to a session, which keeps them instead of making copies."""
+"""Arrays for variables. A restore fills one and hands it over to a session, which keeps it instead of a copy."""
 
 from __future__ import annotations
 
@@ -17,13 +17,26 @@ class _Buffer(np.ndarray[Any, np.dtype[np.uint8]]):
     is_taken = False
 
 
+def _aligned(shape: tuple[int, ...], dtype: np.dtype[Any], kind: type[NDArray[Any]]) -> NDArray[Any]:
+    """It starts on a cache line, so that no vector access straddles two. Its memory belongs to an array of `kind`."""
+    buffer = kind(math.prod(shape) * dtype.itemsize + _ALIGNMENT, np.uint8)
+    return np.ndarray(shape, dtype, buffer, -buffer.ctypes.data % _ALIGNMENT)
+
+
+def aligned_copy(array: NDArray[Any]) -> NDArray[Any]:
+    """A contiguous copy that starts on a cache line."""
+    if array.dtype.hasobject:
+        return array.copy()
+    copy = _aligned(array.shape, array.dtype, np.ndarray)
+    copy[...] = array
+    return copy
+
+
 def transferable(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
     """An uninitialized array whose maker will not use it again once it has passed it on."""
-    size = math.prod(shape) * dtype.itemsize
-    if dtype.hasobject or size < _SMALLEST:
+    if dtype.hasobject or math.prod(shape) * dtype.itemsize < _SMALLEST:
         return np.empty(shape, dtype)
-    buffer = _Buffer(size + _ALIGNMENT, np.uint8)
-    return np.ndarray(shape, dtype, buffer, -buffer.ctypes.data % _ALIGNMENT)
+    return _aligned(shape, dtype, _Buffer)
 
 
 def take_over(array: NDArray[Any]) -> bool:
