@@ -1,9 +1,8 @@
-"""Turns arrays into what a summary holds: histograms, PNG images and WAV sounds."""
+"""Turns arrays into what a summary holds: histograms and PNG images."""
 
 from __future__ import annotations
 
 import functools
-import io
 import struct
 import sys
 import zlib
@@ -71,16 +70,3 @@ def png(pixels: Array) -> bytes:
     rows = np.pad(pixels.reshape(height, -1), [(0, 0), (1, 0)])  # Each starts with its filter, which is none.
     chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows.tobytes()), b"IEND"]
     return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks))
-
-
-def wav(frames: Array, sample_rate: float) -> bytes:
-    """Encodes samples of the shape [frames, channels], between -1 and 1, in 16 bits each."""
-    import wave
-
-    scaled = np.clip(np.nan_to_num(frames.astype(np.float64)), -1, 1) * 2**15
-    samples = np.trunc(scaled + np.copysign(0.5, scaled)).clip(max=2**15 - 1).astype(np.int16)
-    content = io.BytesIO()
-    with wave.open(content, "wb") as file:
-        file.setparams((frames.shape[1], 2, max(round(sample_rate), 1), len(frames), "NONE", ""))
-        file.writeframes(samples.tobytes())
-    return content.getvalue()

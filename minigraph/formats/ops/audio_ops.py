@@ -1,20 +1,17 @@
-"""WAV files of 16-bit samples."""
+"""The ops that decode and encode WAV files."""
 
 from __future__ import annotations
 
-import io
-import struct
-import wave
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from minigraph.formats import wav
+from minigraph.formats.encoding import MalformedError
 from minigraph.framework import Operation, Tensor, TensorShape, dtypes
 from minigraph.ir.scalars import Array
 from minigraph.ops.core import host_op, scalar
 from minigraph.ops.core.hosting import boxed, invalid, require
-
-_FULL_SCALE = 2**15
 
 
 def _decoded_shapes(op: Operation) -> list[TensorShape]:
@@ -34,20 +31,16 @@ def _decoded_shapes(op: Operation) -> list[TensorShape]:
 def _decode_wav(contents: Array, *, desired_channels: int = -1, desired_samples: int = -1) -> list[Array]:
     require(contents.ndim == 0, f"contents must be a scalar, but has the shape {contents.shape}")
     try:
-        with wave.open(io.BytesIO(contents.item())) as file:
-            channels, width, rate, count, *_ = file.getparams()
-            data = file.readframes(count)
-    except (wave.Error, EOFError, RuntimeError, struct.error) as error:
-        raise invalid(f"Not a WAV file of integer samples: {str(error) or 'it ends too early'}") from None
-    require(width == 2, f"Can only read 16-bit WAV files, but received {8 * width}")
-    require(len(data) == count * channels * width, "The WAV file ends before its samples do.")
+        samples, rate = wav.decode(contents.item())
+    except MalformedError as error:
+        raise invalid(str(error)) from None
     require(rate < 2**31, f"The sample rate {rate} is out of range.")
-    samples = np.frombuffer(data, np.int16).reshape(count, channels)
+    count, channels = samples.shape
     length, depth = (
         own if wanted == -1 else wanted for own, wanted in ((count, desired_samples), (channels, desired_channels))
     )
     audio = np.zeros([length, depth], np.float32)
-    audio[:count] = samples[:length, np.minimum(np.arange(depth), channels - 1)] / _FULL_SCALE
+    audio[:count] = samples[:length, np.minimum(np.arange(depth), channels - 1)]
     return [audio, np.array(rate, np.int32)]
 
 
@@ -80,9 +73,4 @@ def encode_wav(audio: Array, sample_rate: Array) -> Array:
     require(0 < channels < 2**15, f"A WAV file cannot have {channels} channels.")
     require(0 < rate * channels < 2**31, f"A WAV file cannot have the sample rate {rate}.")
     require(audio.size < 2**31 - 22, "A WAV file cannot exceed 4 GiB.")
-    scaled = np.nan_to_num(audio.clip(-1, 1)).astype(np.float64) * _FULL_SCALE
-    samples = np.trunc(scaled + np.copysign(0.5, scaled)).clip(max=_FULL_SCALE - 1).astype(np.int16)
-    with wave.open(buffer := io.BytesIO(), "wb") as file:
-        file.setparams((channels, 2, rate, len(audio), "NONE", ""))
-        file.writeframes(samples.tobytes())
-    return boxed(buffer.getvalue())
+    return boxed(wav.encode(audio, rate))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.formats import protos, summary_values
+from minigraph.formats import protos, summary_values, wav
 from minigraph.formats.ops.file_ops import single_string
 from minigraph.framework import dtypes
 from minigraph.ir.scalars import Array
@@ -94,7 +94,8 @@ def audio_summary(tag: Array, tensor: Array, sample_rate: Array, *, max_outputs:
     sounds, rate = np.atleast_3d(tensor)[:max_outputs], float(sample_rate)
     facts = {"sample_rate": rate, "length_frames": sounds.shape[1], "num_channels": sounds.shape[2]}
     items = [
-        {**facts, "content_type": "audio/wav", "encoded_audio_string": summary_values.wav(x, rate)} for x in sounds
+        {**facts, "content_type": "audio/wav", "encoded_audio_string": wav.encode(x, max(round(rate), 1))}
+        for x in sounds
     ]
     return _numbered(tag, "audio", max_outputs, items)
 
