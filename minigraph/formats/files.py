@@ -24,7 +24,7 @@ _ERROR_CLASSES: dict[int | None, type[errors.OpError]] = {
 
 
 def local_path(path: Path) -> str:
-    """Refuses a URL, which would otherwise turn into a folder with an odd name."""
+    """Takes off `file://`. It refuses any other URL, which would otherwise turn into a folder with an odd name."""
     text = os.fsdecode(path).removeprefix("file://")
     if scheme := re.match(r"([a-zA-Z][\w.]+)://", text):
         raise errors.UnimplementedError(
@@ -143,7 +143,7 @@ def taking_turns_beside(path: str) -> Iterator[None]:
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Writes a file so that it holds either its old content or the new at every moment."""
-    path = os.fsdecode(path)
+    path = local_path(path)
     with accessing(path), Staging() as staging:
         file = staging.create(beside=path)
         file.write(content)

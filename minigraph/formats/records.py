@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import weakref
 import zlib
 from collections.abc import Iterator
@@ -93,7 +92,7 @@ class TFRecordWriter:
 
     def __init__(self, path: files.Path, options: Any = None) -> None:
         options = _as_options(options)
-        self._path, self._flush_mode = os.fsdecode(path), options.flush_mode
+        self._path, self._flush_mode = files.local_path(path), options.flush_mode
         self._compressor = _compressor(options)
         with files.accessing(self._path):
             self._file = open(self._path, "wb")  # noqa: SIM115
@@ -161,7 +160,7 @@ def records_with_offsets(stream: BinaryIO) -> Iterator[tuple[int, bytes]]:
 
 def tf_record_iterator(path: files.Path, options: Any = None) -> Iterator[bytes]:
     """Yields the records of a file, and raises `DataLossError` at the first that is damaged or incomplete."""
-    path, options = os.fsdecode(path), _as_options(options)
+    path, options = files.local_path(path), _as_options(options)
     kind = options.get_compression_type_string(options)
     with files.reading(path), compression.open_stream(path, kind, options.window_bits) as stream:
         for _, record in records_with_offsets(stream):

@@ -14,6 +14,7 @@ def test_files_and_directories(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tf.gfile.MakeDirs("a/b")
     tf.gfile.MkDir("a")
+    tf.gfile.MkDir("")
     with tf.gfile.Open("t", "w") as file:
         file.write("é\r\n")
         file.write(b"z")

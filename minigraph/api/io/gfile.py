@@ -69,7 +69,7 @@ def listdir(path: Path) -> list[str]:
 
 def mkdir(path: Path) -> None:
     """Makes a directory, unless it exists. Its parent must."""
-    if not isdir(path):
+    if not isdir(path or os.curdir):
         _apply(os.mkdir, path)
 
 

@@ -26,7 +26,7 @@ class SavedModelBuilder:
     """Collects meta graphs that share one set of variables. The folder must be new or empty."""
 
     def __init__(self, export_dir: files.Path) -> None:
-        self._directory = os.fsdecode(export_dir)
+        self._directory = files.local_path(export_dir)
         self._model = protos.SavedModel(saved_model_schema_version=constants.SAVED_MODEL_SCHEMA_VERSION)
         with files.accessing(self._directory):
             os.makedirs(self._directory, exist_ok=True)
@@ -105,7 +105,7 @@ class SavedModelBuilder:
         """Returns the name of the copy. Different files of one name get a number each."""
         if not isinstance(tensor, Tensor) or tensor.op.type != "Const" or tensor.dtype is not dtypes.string:
             raise TypeError(f"The path of an asset must be a constant string, not {tensor!r}.")
-        source = os.fsdecode(tensor.op.attrs["value"].item())
+        source = files.local_path(tensor.op.attrs["value"].item())
         folder, base = os.path.join(self._directory, constants.ASSETS_DIRECTORY), os.path.basename(source)
         os.makedirs(folder, exist_ok=True)
         paths = (os.path.join(folder, f"{base}_{number}" if number else base) for number in itertools.count())

@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError
 from minigraph.api.saved_model import constants
 from minigraph.api.train.meta_graphs import import_with_scope
 from minigraph.formats import protos
-from minigraph.formats.files import Path
+from minigraph.formats.files import Path, local_path
 from minigraph.formats.graphs.message_files import read_message
 from minigraph.ops.state.options import with_scope
 
@@ -22,11 +22,11 @@ _INIT_SIGNATURE = "__saved_model_init_op"
 
 
 def variables_prefix(export_dir: Path) -> str:
-    return os.path.join(os.fsdecode(export_dir), constants.VARIABLES_DIRECTORY, constants.VARIABLES_FILENAME)
+    return os.path.join(local_path(export_dir), constants.VARIABLES_DIRECTORY, constants.VARIABLES_FILENAME)
 
 
 def _model_file(export_dir: Path) -> str | None:
-    return next(filter(os.path.exists, (os.path.join(os.fsdecode(export_dir), name) for name in _FILE_NAMES)), None)
+    return next(filter(os.path.exists, (os.path.join(local_path(export_dir), name) for name in _FILE_NAMES)), None)
 
 
 def maybe_saved_model_directory(export_dir: Path) -> bool:
@@ -40,7 +40,7 @@ contains_saved_model = maybe_saved_model_directory
 def read_saved_model(export_dir: Path) -> Any:
     """The `SavedModel` message of a folder."""
     if (path := _model_file(export_dir)) is None:
-        raise OSError(f"SavedModel file does not exist at: {os.fsdecode(export_dir)}/{{{'|'.join(_FILE_NAMES)}}}")
+        raise OSError(f"SavedModel file does not exist at: {local_path(export_dir)}/{{{'|'.join(_FILE_NAMES)}}}")
     return read_message(path, protos.SavedModel)
 
 
@@ -56,7 +56,7 @@ def _asset_paths(meta_graph: Any, export_dir: Path, scope: str) -> dict[str, byt
     for asset in meta_graph.asset_file_def or packed:
         if os.path.isabs(asset.filename) or os.pardir in asset.filename.replace("\\", "/").split("/"):
             raise ValueError(f"The asset {asset.filename!r} is outside the SavedModel's folder.")
-        path = os.path.join(os.fsdecode(export_dir), constants.ASSETS_DIRECTORY, asset.filename)
+        path = os.path.join(local_path(export_dir), constants.ASSETS_DIRECTORY, asset.filename)
         paths[with_scope(asset.tensor_info.name, scope)] = os.fsencode(path)
     return paths
 

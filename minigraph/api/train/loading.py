@@ -9,7 +9,7 @@ from typing import Any
 
 from minigraph.formats import checkpoint
 from minigraph.formats.checkpoint import naming, restoring
-from minigraph.formats.files import Path
+from minigraph.formats.files import Path, local_path
 from minigraph.framework import DType, errors
 
 # The spelling of types in TensorFlow's listing, where it is not the upper case of ours.
@@ -64,7 +64,7 @@ def NewCheckpointReader(filepattern: Path) -> CheckpointReader:
 
 def load_checkpoint(ckpt_dir_or_file: Path) -> CheckpointReader:
     """Opens the checkpoint with this prefix, or the latest in this directory."""
-    path = os.fsdecode(ckpt_dir_or_file)
+    path = local_path(ckpt_dir_or_file)
     prefix = checkpoint.latest_checkpoint(path) if os.path.isdir(path) else path
     if prefix is None:
         hint = checkpoint.prefix_hint(path)

@@ -9,6 +9,7 @@ from typing import Any
 from minigraph.api.train.queue_runner import QueueRunner
 from minigraph.api.train.saver import Saver
 from minigraph.formats import protos
+from minigraph.formats.files import local_path
 from minigraph.formats.graphs import collection_defs
 from minigraph.formats.graphs.importing import import_graph_def
 from minigraph.formats.graphs.message_files import as_own, read_message
@@ -42,9 +43,9 @@ def import_with_scope(
     if executing_eagerly():
         raise RuntimeError("Importing a meta graph is not supported when eager execution is enabled.")
     if isinstance(meta_graph_or_file, str | bytes | os.PathLike):
-        if not os.path.isfile(meta_graph_or_file):
-            raise OSError(f"File {os.fsdecode(meta_graph_or_file)} does not exist.")
-        meta_graph = read_message(meta_graph_or_file, protos.MetaGraphDef)
+        if not os.path.isfile(path := local_path(meta_graph_or_file)):
+            raise OSError(f"File {path} does not exist.")
+        meta_graph = read_message(path, protos.MetaGraphDef)
     else:
         meta_graph = as_own(meta_graph_or_file, protos.MetaGraphDef, "Expected a MetaGraphDef or the path of one.")
     collections = dict(meta_graph.collection_def)

@@ -167,7 +167,7 @@ class Saver:
 
     def set_last_checkpoints_with_time(self, last_checkpoints_with_time: Sequence[tuple[Path, float]]) -> None:
         """Takes over these checkpoints, each with the time at which it was written, oldest first."""
-        self._last_checkpoints = [(os.fsdecode(path), when) for path, when in last_checkpoints_with_time]
+        self._last_checkpoints = [(files.local_path(path), when) for path, when in last_checkpoints_with_time]
 
     def recover_last_checkpoints(self, checkpoint_paths: Iterable[Path]) -> None:
         """Takes over those of these checkpoints that exist, as after a restart."""
@@ -194,7 +194,7 @@ class Saver:
         state_name = os.fsdecode(latest_filename or "checkpoint")
         if os.path.dirname(state_name):
             raise ValueError("'latest_filename' must not contain path components")
-        prefix = os.fsdecode(save_path) + self._step_suffix(sess, global_step)
+        prefix = files.local_path(save_path) + self._step_suffix(sess, global_step)
         directory, base_name = os.path.split(prefix)
         if base_name == state_name and not self._sharded:
             raise ValueError(f"'latest_filename' collides with 'save_path': '{state_name}' and '{prefix}'")
@@ -299,7 +299,7 @@ class Saver:
             return
         if save_path is None:
             raise ValueError("Can't load save_path when it is None.")
-        prefix = os.fsdecode(save_path)
+        prefix = files.local_path(save_path)
         if not checkpoint.checkpoint_exists(prefix):
             raise ValueError(
                 f"The passed save_path is not a valid checkpoint: {prefix}.{checkpoint.prefix_hint(prefix)}"

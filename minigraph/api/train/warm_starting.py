@@ -142,7 +142,7 @@ def old_positions(info: VocabInfo) -> np.ndarray[Any, Any]:
 
 def _words(path: files.Path, count: int) -> list[bytes]:
     """The first `count` lines, or for -1, all."""
-    path = os.fsdecode(path)
+    path = files.local_path(path)
     with files.reading(path), files.open_regular(path) as file:
         words = file.read().removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").rstrip(b"\n").split(b"\n")
     if len(words) < count:

@@ -38,7 +38,7 @@ class Entry:
 
 def write_bundle(prefix: files.Path, entries: Iterable[Entry] | Mapping[str, NDArray[Any]]) -> None:
     """Writes a V2 checkpoint, and creates its directory if need be. Entries are consumed one at a time."""
-    prefix = os.fsdecode(prefix)
+    prefix = files.local_path(prefix)
     if isinstance(entries, Mapping):
         entries = itertools.starmap(Entry, entries.items())
     with files.accessing(prefix), files.Staging() as staging:

@@ -13,7 +13,7 @@ from minigraph.formats.checkpoint.bundle_reader import BundleReader
 from minigraph.formats.checkpoint.reader import Reader
 from minigraph.formats.checkpoint.state import latest_checkpoint
 from minigraph.formats.checkpoint.v1_reader import V1Reader
-from minigraph.formats.files import Path, open_regular, reading
+from minigraph.formats.files import Path, local_path, open_regular, reading
 from minigraph.framework import errors
 
 _MAX_SUGGESTIONS = 3
@@ -25,7 +25,7 @@ def open_checkpoint(prefix: Path) -> Reader:
     Raises `NotFoundError` if there is none, and `DataLossError` for a damaged one or another kind of file.
     """
     wait_for_saves()
-    prefix = os.fsdecode(prefix)
+    prefix = local_path(prefix)
     if os.path.exists(naming.index_path(prefix)):
         return BundleReader(prefix)
     paths = naming.existing_v1_paths(prefix)

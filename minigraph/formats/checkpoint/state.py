@@ -30,8 +30,8 @@ def generate_checkpoint_state_proto(
     If `save_dir` is relative, relative paths are rewritten to start from it. As in TensorFlow, a list of paths that
     does not end with `model_checkpoint_path` has it appended in place.
     """
-    directory, latest = os.fsdecode(save_dir), os.fsdecode(model_checkpoint_path)
-    paths = [os.fsdecode(path) for path in all_model_checkpoint_paths or ()]
+    directory, latest = files.local_path(save_dir), files.local_path(model_checkpoint_path)
+    paths = [files.local_path(path) for path in all_model_checkpoint_paths or ()]
     if paths[-1:] != [latest]:
         paths.append(latest)
         if isinstance(all_model_checkpoint_paths, list):
@@ -76,7 +76,7 @@ def write_checkpoint_state(
     """Writes a result of `generate_checkpoint_state_proto`, optionally with its absolute paths made relative."""
     from google.protobuf import text_format
 
-    directory, path = os.fsdecode(save_dir), _state_path(save_dir, latest_filename)
+    directory, path = files.local_path(save_dir), _state_path(save_dir, latest_filename)
     if os.path.abspath(os.path.join(directory, state.model_checkpoint_path)) == os.path.abspath(path):
         raise RuntimeError(f"Save path {path!r} conflicts with the path of the checkpoint state. Use another one.")
 
@@ -93,7 +93,7 @@ def get_checkpoint_state(checkpoint_dir: Path, latest_filename: Path | None = No
     is one. Raises `ValueError` if the file names no latest checkpoint.
     """
     wait_for_saves()
-    directory, path = os.fsdecode(checkpoint_dir), _state_path(checkpoint_dir, latest_filename)
+    directory, path = files.local_path(checkpoint_dir), _state_path(checkpoint_dir, latest_filename)
     if not os.path.exists(path):
         return None
     from google.protobuf import text_format
@@ -125,13 +125,13 @@ def checkpoint_exists(checkpoint_prefix: Path) -> bool:
 
     A prefix that is not there as written may have the wildcards `*` and `?` in its last component.
     """
-    return bool(_matching_files(os.fsdecode(checkpoint_prefix)))
+    return bool(_matching_files(files.local_path(checkpoint_prefix)))
 
 
 def get_checkpoint_mtimes(checkpoint_prefixes: Iterable[Path]) -> list[float]:
     """Returns the modification time, in seconds, of each of these checkpoints that exists."""
     times = []
-    for prefix in map(os.fsdecode, checkpoint_prefixes):
+    for prefix in map(files.local_path, checkpoint_prefixes):
         if paths := _matching_files(prefix):
             with files.accessing(paths[0]):
                 times.append(os.path.getmtime(paths[0]))
@@ -145,7 +145,7 @@ def remove_checkpoint(
 
     What a killed save left of that prefix goes too. Missing files are no error.
     """
-    prefix = os.fsdecode(checkpoint_prefix)
+    prefix = files.local_path(checkpoint_prefix)
     if checkpoint_format_version == protos.SaverDef.V2:
         # The index goes first, so that a checkpoint that exists is always whole.
         paths = [naming.index_path(prefix), *naming.existing_data_paths(prefix)]
@@ -165,7 +165,7 @@ def remove_expired(prefix: str, version: int = 2, meta_graph_suffix: str = "meta
 
 
 def _state_path(directory: Path, latest_filename: Path | None) -> str:
-    return os.path.join(os.fsdecode(directory), os.fsdecode(latest_filename or "checkpoint"))
+    return os.path.join(files.local_path(directory), os.fsdecode(latest_filename or "checkpoint"))
 
 
 def _map_paths(state: Any, change: Callable[[str], str]) -> Any:

@@ -35,7 +35,7 @@ def write_graph(graph_or_graph_def: Any, logdir: files.Path, name: str, as_text:
 
 def write_message(path: files.Path, message: Any, as_text: bool) -> None:
     """Writes the file atomically, making its directory if need be."""
-    path = os.fsdecode(path)
+    path = files.local_path(path)
     with files.accessing(path):
         os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)
     if as_text:
@@ -47,7 +47,7 @@ def write_message(path: files.Path, message: Any, as_text: bool) -> None:
 
 def read_message(path: files.Path, kind: Any) -> Any:
     """Reads a message of the class `kind`, in either form. Raises `OSError`, as TensorFlow does, if it cannot."""
-    path = os.fsdecode(path)
+    path = files.local_path(path)
     try:
         with files.open_regular(path) as file:
             if os.fstat(file.fileno()).st_size > MAX_FILE_SIZE:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 import numpy as np
 
+from minigraph.formats.files import local_path
 from minigraph.framework import dtypes, errors
 from minigraph.framework.dtypes import DType
 from minigraph.framework.shapes import TensorShape, unknown_shape
@@ -20,7 +20,7 @@ from minigraph.ops.strings.common import strings
 def _path(array: Array) -> str:
     if array.size != 1:
         raise invalid(f"A path must be one string, but has shape {array.shape}.")
-    return os.fsdecode(array.item())
+    return local_path(array.item())
 
 
 def _labelled(names: Array, specs: Array, items: Any) -> list[tuple[str, str, Any]]:
@@ -91,7 +91,7 @@ def merge_v2_checkpoints(
 ) -> None:
     from minigraph.formats.checkpoint.bundle_writer import merge_bundles
 
-    merge_bundles(list(map(os.fsdecode, checkpoint_prefixes.flat)), _path(destination_prefix), delete_old_dirs)
+    merge_bundles(list(map(local_path, checkpoint_prefixes.flat)), _path(destination_prefix), delete_old_dirs)
 
 
 # In a job whose ranks split variables, the three ops above become these. No user's graph has them.
@@ -117,7 +117,7 @@ def restore_parts(
 def merge_parts(checkpoint_prefixes: Array, destination_prefix: Array, *, delete_old_dirs: bool = True) -> None:
     from minigraph.formats.checkpoint.parts import merge_parts
 
-    merge_parts(list(map(os.fsdecode, checkpoint_prefixes.flat)), _path(destination_prefix), delete_old_dirs)
+    merge_parts(list(map(local_path, checkpoint_prefixes.flat)), _path(destination_prefix), delete_old_dirs)
 
 
 @host_op("Save", out=None, types={**strings("filename", "tensor_names"), "data": TypeList("T")})

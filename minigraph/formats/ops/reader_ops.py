@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import os
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, TypeAlias
@@ -88,7 +87,7 @@ def _streaming(split: Callable[[BinaryIO], Iterator[tuple[int, bytes]]], compres
         raise invalid(f"The compression must be GZIP, ZLIB or empty: {compressed!r}")
 
     def records_of(work: bytes) -> Iterator[Record]:
-        path = os.fsdecode(work)
+        path = files.local_path(work)
         with files.reading(path), compression.open_stream(path, compressed) as stream:
             for number, record in split(stream):
                 yield b"%s:%d" % (work, number), record

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import os
 from typing import Any
 
 from minigraph.formats import files
@@ -44,7 +43,7 @@ def initialize_from_file(
     delimiter: str = "\t",
 ) -> None:
     require(filename.ndim == 0 and bool(filename.item()), "filename must be a single string, and not empty.")
-    table, path = resolve(table_handle, Table), os.fsdecode(filename.item())
+    table, path = resolve(table_handle, Table), files.local_path(filename.item())
     if table.is_initialized:
         return
     with files.accessing(path), open(path, "rb") as file:

@@ -64,4 +64,4 @@ def _in_file(source: Source, path: str) -> Source:
 
 @dataset_op("CacheDataset")
 def cache(input_dataset: Source, filename: bytes) -> Source:
-    return _in_file(input_dataset, f"{os.fsdecode(filename)}.tfrecord") if filename else _in_memory(input_dataset)
+    return _in_file(input_dataset, f"{files.local_path(filename)}.tfrecord") if filename else _in_memory(input_dataset)

@@ -77,7 +77,7 @@ def generated(captured: list[Array], *, generator: Any = None, convert: Any = No
 def _from_files(filenames: Array, kind: bytes, read: Callable[[BinaryIO], Iterator[bytes]]) -> Source:
     require(filenames.ndim <= 1, "`filenames` must be a scalar or a vector.")
     require(kind in (b"", b"ZLIB", b"GZIP"), f"Unsupported compression_type: {kind!r}.")
-    paths = [*map(os.fsdecode, filenames.flat)]
+    paths = [*map(files.local_path, filenames.flat)]
 
     def elements(context: Context) -> Cursor:
         for path in paths:

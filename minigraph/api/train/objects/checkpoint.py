@@ -15,7 +15,7 @@ from minigraph.api.train.objects.walking import ObjectGraph, children_of, is_tra
 from minigraph.formats import checkpoint
 from minigraph.formats.checkpoint.background import BackgroundWriter
 from minigraph.formats.checkpoint.saving import postponed_writes
-from minigraph.formats.files import Path
+from minigraph.formats.files import Path, local_path
 from minigraph.framework import dtypes, errors, init_scope
 from minigraph.ops import state
 from minigraph.ops.state.tracking import AutoTrackable
@@ -78,11 +78,11 @@ class Checkpoint(AutoTrackable):
 
     def write(self, file_prefix: Path, session: Any = None, options: CheckpointOptions | None = None) -> str:
         """Writes a checkpoint with exactly this prefix, which it returns. No state file lists it."""
-        return self.write_and_publish(os.fsdecode(file_prefix), session, options, None)
+        return self.write_and_publish(local_path(file_prefix), session, options, None)
 
     def save(self, file_prefix: Path, session: Any = None, options: CheckpointOptions | None = None) -> str:
         """Writes the checkpoint `FILE_PREFIX-COUNT`, which it returns, and makes it the latest of its directory."""
-        prefix = f"{os.fsdecode(file_prefix)}-{self.count_save(session)}"
+        prefix = f"{local_path(file_prefix)}-{self.count_save(session)}"
         directory, name = os.path.split(os.path.abspath(prefix))
         listing = checkpoint.generate_checkpoint_state_proto(directory, name)
         publish = functools.partial(checkpoint.write_checkpoint_state, directory, listing)
@@ -144,4 +144,4 @@ class Checkpoint(AutoTrackable):
 
     def _open(self, save_path: Path | None) -> checkpoint.Reader | None:
         self.sync()
-        return None if save_path is None else checkpoint.open_again(os.fsdecode(save_path))
+        return None if save_path is None else checkpoint.open_again(local_path(save_path))

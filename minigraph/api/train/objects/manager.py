@@ -17,7 +17,7 @@ from minigraph.formats.checkpoint import (
     write_checkpoint_state,
 )
 from minigraph.formats.checkpoint.background import wait_for_saves
-from minigraph.formats.files import Path
+from minigraph.formats.files import Path, local_path
 
 
 class CheckpointManager:
@@ -43,7 +43,7 @@ class CheckpointManager:
             raise ValueError(f"Expected a positive integer or `None` for `max_to_keep`, got {max_to_keep}.")
         if checkpoint_interval is not None and step_counter is None:
             raise ValueError("`step_counter` should be passed if `checkpoint_interval` is not None.")
-        self.checkpoint, self.directory = checkpoint, os.fsdecode(directory)
+        self.checkpoint, self.directory = checkpoint, local_path(directory)
         self.checkpoint_interval = checkpoint_interval
         self._prefix = os.path.join(self.directory, checkpoint_name)
         self._max_to_keep, self._hours = max_to_keep, keep_checkpoint_every_n_hours
