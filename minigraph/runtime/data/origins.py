@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, BinaryIO
 
@@ -140,16 +141,23 @@ def fixed_length_records(
     return _from_files(filenames, compression_type, read)
 
 
-def separated_records(stream: BinaryIO, has_quotes: bool) -> Iterator[bytes]:
-    """The lines, but for those that end within quotes, which are joined to the next."""
-    record = b""
-    for line in stream:
-        record += line
-        if not (has_quotes and record.count(b'"') % 2):
-            yield record.removesuffix(b"\n").removesuffix(b"\r")
-            record = b""
-    if record:
-        yield record
+def separated_records(stream: BinaryIO, delimiter: bytes, has_quotes: bool) -> Iterator[bytes]:
+    """The lines, which end at LF, CR or both. Those that end within a quoted field are joined to the next.
+
+    A stray quote neither opens nor closes a field, so it spoils only its own record.
+    """
+    ends = re.escape(delimiter) + rb"\r\n"
+    opened = rb'"(?:[^"]|""|"(?=[^%s]))*+' % ends
+    ends_within_quotes = re.compile(rb'(?:(?:%s"|(?!")[^%s]*+)%s)*+%s' % (opened, ends, re.escape(delimiter), opened))
+    held: list[bytes] = []
+    for line in (line for chunk in stream for line in chunk.splitlines(keepends=True)):
+        if has_quotes and ends_within_quotes.fullmatch(b'"' + line if held else line):
+            held.append(line)
+        else:
+            yield b"".join([*held, line.rstrip(b"\r\n")])
+            held.clear()
+    if held:
+        yield b"".join(held)
 
 
 @dataset_op("CSVDataset", filenames=dtypes.string, select_cols=dtypes.int64, record_defaults=TypeList("output_types"))
@@ -170,7 +178,7 @@ def separated(
     layout = defaults, to_text(field_delim), use_quote_delim, to_text(na_value), chosen
 
     def read(stream: BinaryIO) -> Iterator[bytes]:
-        found = separated_records(stream, use_quote_delim)
+        found = separated_records(stream, field_delim, use_quote_delim)
         require(not header or next(found, None) is not None, "Can't read header of file")
         return found
 

@@ -104,7 +104,7 @@ def make_batched_features_dataset(
 
 def _rows(path: str, kind: str | None, delimiter: str, has_quotes: bool) -> Iterator[list[bytes]]:
     with files.reading(path), open_stream(path, kind or "") as stream:
-        for record in origins.separated_records(stream, has_quotes):
+        for record in origins.separated_records(stream, delimiter.encode(), has_quotes):
             yield split_fields(record, delimiter.encode(), has_quotes)
 
 
