@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import glob
 import numbers
 import os
@@ -32,6 +33,22 @@ from minigraph.ops.state.options import with_scope, without_scope
 
 _V2 = 2
 _OP_NAMES = ("filename_tensor_name", "save_tensor_name", "restore_op_name")
+
+
+@dataclasses.dataclass
+class _GraphVersion:
+    """Equal for as long as a graph would be exported in the same way. It costs far less than the export."""
+
+    facts: list[Any]
+    held: list[Any] = dataclasses.field(compare=False)
+    """The objects whose ids are among the facts. A dead one's id could pass to its replacement."""
+
+    @staticmethod
+    def of(graph: Graph) -> _GraphVersion:
+        ops, collections = graph.get_operations(), {key: graph.get_collection(key) for key in graph.collections}
+        groups = [[graph], *collections.values(), *([op.attrs, *op.inputs, *op.control_inputs] for op in ops)]
+        settings = [(op.device, op.colocated_with, [output.shape.sizes for output in op.outputs]) for op in ops]
+        return _GraphVersion([list(collections), settings, [[*map(id, group)] for group in groups]], groups)
 
 
 class Saver:
@@ -258,8 +275,7 @@ class Saver:
             checkpoint.remove_expired(path, self.saver_def.version, meta_graph_suffix)
 
     def _serialized_graph(self, graph: Graph, strip_default_attrs: bool, save_debug_info: bool) -> bytes:
-        collections = [(key, [*map(id, graph.get_collection(key))]) for key in graph.collections]
-        version = graph, graph.version, collections, str(self.saver_def), strip_default_attrs
+        version = _GraphVersion.of(graph), str(self.saver_def), strip_default_attrs
         if version != self._meta_graph[0]:
             with graph.as_default():
                 meta = self.export_meta_graph(strip_default_attrs=strip_default_attrs, save_debug_info=save_debug_info)

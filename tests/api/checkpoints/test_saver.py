@@ -267,3 +267,20 @@ def test_a_resumed_run_equals_an_uninterrupted_one():
     for batch in batches[resumed.run(step) :]:
         resumed.run(train, {x: batch})
     np.testing.assert_equal(resumed.run(tf.global_variables()), whole.run(tf.global_variables()))
+
+
+def test_each_meta_graph_shows_the_graph_as_it_is_then():
+    x = tf.placeholder(tf.float32) + tf.Variable(1.0)
+    saver, session = tf.train.Saver(), initialized_session()
+
+    def exported():
+        return tf.MetaGraphDef.FromString(Path(saver.save(session, "m") + ".meta").read_bytes())
+
+    for step in range(3):
+        tf.get_default_graph().clear_collection("best")
+        tf.add_to_collection("best", step + 0.5)
+        assert exported().collection_def["best"].float_list.value == [step + 0.5]
+    for edit in (lambda: x.set_shape([2]), lambda: x.op._set_device("/cpu:0")):
+        before = exported()
+        edit()
+        assert exported() != before
