@@ -7,9 +7,11 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 
-# Writers stay here from the start of a save until somebody has seen how it ended.
-_unfinished: set[BackgroundWriter] = set()
+# Writers stay here from the start of a save until somebody has seen how it ended. The oldest comes first.
+_unfinished: dict[BackgroundWriter, None] = {}
+_running: ContextVar[BackgroundWriter | None] = ContextVar("running", default=None)
 
 
 class BackgroundWriter:
@@ -23,7 +25,7 @@ class BackgroundWriter:
         """Runs the stages in order until one fails. Call `finish` first."""
         # The interpreter waits for a thread that is no daemon before it exits.
         thread = threading.Thread(target=self._run, args=[list(stages)], name="minigraph-save", daemon=False)
-        _unfinished.add(self)
+        _unfinished[self] = None
         if threading.main_thread().is_alive():
             thread.start()
             self._thread = thread
@@ -33,13 +35,16 @@ class BackgroundWriter:
             self.finish()
 
     def _run(self, stages: list[Callable[[], None]]) -> None:
+        token = _running.set(self)
         try:
             while stages:
                 stages.pop(0)()
         except BaseException as failure:
             self._failure = failure
         else:
-            _unfinished.discard(self)
+            _unfinished.pop(self, None)
+        finally:
+            _running.reset(token)
 
     def wait(self) -> None:
         """Waits for the save in progress."""
@@ -52,13 +57,18 @@ class BackgroundWriter:
         self.wait()
         failure, self._failure = self._failure, None
         if failure is not None:
-            _unfinished.discard(self)
+            _unfinished.pop(self, None)
             raise failure
 
 
 def wait_for_saves() -> None:
-    """Waits for all saves in progress. A failure is left for the checkpoint that it belongs to."""
+    """Waits for all saves in progress. A failure is left for the checkpoint that it belongs to.
+
+    The callback of a save waits only for earlier saves, or two of them could wait for each other.
+    """
     for writer in list(_unfinished):
+        if writer is _running.get():
+            return
         writer.wait()
 
 

@@ -80,6 +80,18 @@ def python(script, **options):
     )
 
 
+def test_the_callbacks_of_two_saves_can_read_checkpoints(gate):
+    seen, roots = [], [tf.train.Checkpoint(v=tf.Variable(1.0)) for _ in range(2)]
+    options = tf.train.CheckpointOptions(None, True, [lambda prefix: seen.append(tf.train.checkpoint_exists(prefix))])
+    session = initialized_session()
+    for root, prefix in zip(roots, "ab"):
+        root.write(prefix, session, options)
+    gate.set()
+    for root in roots:
+        root.sync()
+    assert seen == [True, True]
+
+
 def test_the_interpreter_waits_for_a_save_and_reports_a_failure():
     done = python("""
         import os, time
