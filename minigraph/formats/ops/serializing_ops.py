@@ -25,9 +25,12 @@ _TYPES = {
 
 
 def _encoded(array: Array) -> Any:
-    from minigraph.formats.graphs.tensors import write_tensor
+    """TensorFlow's bytes: unlike a constant in a graph, it lists every element, and numbers always as raw content."""
+    from minigraph.formats.graphs.tensors import shape_proto
 
-    write_tensor(proto := protos.TensorProto(), array)
+    dtype, shape = dtypes.as_dtype(array.dtype), shape_proto(TensorShape(array.shape))
+    content = {"string_val": array.ravel()} if dtype is dtypes.string else {"tensor_content": array.tobytes()}
+    proto = protos.TensorProto(dtype=dtype.as_datatype_enum, tensor_shape=shape, **content)
     return proto.SerializeToString()
 
 
