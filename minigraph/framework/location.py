@@ -6,6 +6,7 @@ import contextlib
 import linecache
 import os
 import sys
+import warnings
 from typing import NamedTuple
 
 # contextlib is here because its frames stand between a `with` block and the generator behind it.
@@ -35,3 +36,9 @@ def user_location() -> Location:
     while frame.f_code.co_filename.startswith(_NOT_THE_USERS) and frame.f_back is not None:
         frame = frame.f_back
     return Location(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name)
+
+
+def warn_at_user_line(message: str) -> None:
+    """Gives a `RuntimeWarning` that points at the user's line, however deep within this package the cause is."""
+    where = user_location()
+    warnings.warn_explicit(message, RuntimeWarning, where.file, where.line)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from minigraph.framework import Graph, GraphKeys, Operation, Tensor
-from minigraph.framework.location import user_location
+from minigraph.framework.location import warn_at_user_line
 from minigraph.ops.core import OPS
 from minigraph.ops.core.static import constant_value
 from minigraph.passes import StepGraph
@@ -62,9 +61,8 @@ class CompanionWatch:
         for each in unmet:
             holds = self._truth(each.condition, fed)
             if holds is not False and (trains or (holds and not self._is_awaited(each.purpose, expected))):
-                self._has_warned, where = True, user_location()
-                message = f"{each.message}\n  in {each.op.describe()}"
-                warnings.warn_explicit(message, RuntimeWarning, where.file, where.line)
+                self._has_warned = True
+                warn_at_user_line(f"{each.message}\n  in {each.op.describe()}")
                 return
 
     def _trains(self, step: StepGraph) -> bool:

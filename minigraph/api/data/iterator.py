@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from minigraph.api.data import structure
 from minigraph.framework import Operation, Tensor, add_to_collection, dtypes, executing_eagerly, name_scope
+from minigraph.framework.ancestry import ancestors
 from minigraph.framework.conversion import convert
 from minigraph.framework.eager import EagerTensor
 from minigraph.ops.core import OPS
@@ -112,15 +113,10 @@ class EagerIterator(structure.HasElements):
 
 def check_needs_no_session(tensor: Tensor) -> None:
     """A one-shot iterator makes its dataset apart from any step, so nothing can be fed or initialized for it."""
-    seen, pending = {tensor.op}, [tensor.op]
-    while pending:
-        op = pending.pop()
+    for op in ancestors([tensor.op], with_control=False):
         is_state = op.type in OPS and OPS[op.type].state and "shared_name" in op.attrs
         if op.type == "Placeholder" or is_state or any(y.dtype is dtypes.resource for y in op.outputs):
             raise ValueError(
                 "Failed to create a one-shot iterator for a dataset that captures a placeholder or a stateful object, "
                 f"such as a variable or a table. Use `make_initializable_iterator()` instead.\n  in {op.describe()}"
             )
-        fresh = {x.op for x in op.inputs} - seen
-        seen |= fresh
-        pending += fresh

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -14,7 +13,8 @@ from minigraph.formats.checkpoint import Reader, restoring
 from minigraph.formats.files import Path
 from minigraph.formats.ops import checkpoint_ops
 from minigraph.framework import Tensor, colocate_with, device, errors, init_scope, modes, name_scope, replicas
-from minigraph.framework.location import user_location
+from minigraph.framework.ancestry import ancestors
+from minigraph.framework.location import warn_at_user_line
 from minigraph.ops import state
 from minigraph.ops.state.store import default_store
 
@@ -46,7 +46,9 @@ def _sources(key: str, target: Any) -> Iterator[tuple[str, state.Variable]]:
         scope, stored_scope = ("" if each == "/" else each for each in (scope, key))
         names = [name for name in store.variables if name.startswith(scope)]
         if not names:
-            _warn(f"Nothing is loaded from {key!r}, as get_variable has made no variable in the scope {target!r}.")
+            warn_at_user_line(
+                f"Nothing is loaded from {key!r}, as get_variable has made no variable in the scope {target!r}."
+            )
         for name in names:
             variable = store.variables[name]
             whole = re.sub(r"/part_\d+$", "", name) if variable._save_slice_info else name
@@ -118,7 +120,7 @@ def warn_of_earlier_uses(variables: Sequence[state.Variable]) -> None:
     graph = variables[0].graph
     awaited = {control for op in graph.get_operations() if op.type == "NoOp" for control in op.control_inputs}
     if grouped := [each.op.name for each in variables if each.initializer in awaited]:
-        _warn(
+        warn_at_user_line(
             f"An op that initializes {_some(grouped)} exists already, and will not load the checkpoint. "
             "Call global_variables_initializer() after this."
         )
@@ -128,28 +130,16 @@ def warn_of_earlier_uses(variables: Sequence[state.Variable]) -> None:
     sources = {each.storage for each in copied}
     others = [each for each in graph.get_collection("variables") if each not in loaded] if copied else []
     if derived := [each.op.name for each in others if _starts_from(each, sources)]:
-        _warn(
+        warn_at_user_line(
             f"{_some(derived)} will start from the old initial values of variables that now load a checkpoint. "
             "Load the checkpoint before making averages or other copies of them."
         )
 
 
 def _starts_from(variable: state.Variable, sources: set[Tensor]) -> bool:
-    pending, seen = [variable.initializer], {variable.initializer}
-    while pending:
-        op = pending.pop()
-        if op.type == "InitializedValue" and op.inputs[0] in sources:
-            return True
-        fresh = {tensor.op for tensor in op.inputs} - seen
-        seen |= fresh
-        pending += fresh
-    return False
+    needed = ancestors([variable.initializer], with_control=False)
+    return any(op.type == "InitializedValue" and op.inputs[0] in sources for op in needed)
 
 
 def _some(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:3])) + (f" and {len(names) - 3} more" if names[3:] else "")
-
-
-def _warn(message: str) -> None:
-    where = user_location()
-    warnings.warn_explicit(message, RuntimeWarning, where.file, where.line)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -27,8 +26,9 @@ from minigraph.framework import (
     nest,
     replicas,
 )
+from minigraph.framework.ancestry import ancestors
 from minigraph.framework.defaults import graph_of
-from minigraph.framework.location import user_location
+from minigraph.framework.location import warn_at_user_line
 from minigraph.ops import basic, maths, random, state
 from minigraph.ops.core import OPS, constant_value
 from minigraph.ops.training import averages
@@ -127,8 +127,7 @@ def _warn_if_stuck(name: str, dtype: DType, rate: Tensor) -> None:
             f"The moving average '{name}' cannot move: with a decay of {1 - known.item():.6g}, {dtype.name} rounds its "
             f"updates away. Average a float32 copy, or use a decay below {1 - spacing:.3g}."
         )
-        where = user_location()
-        warnings.warn_explicit(message, RuntimeWarning, where.file, where.line)
+        warn_at_user_line(message)
 
 
 class ExponentialMovingAverage:
@@ -276,19 +275,12 @@ def add_moving_averages(
 def _written_by(ops: Iterable[Operation]) -> set[Tensor]:
     """The refs and handles of the variables that running `ops` changes."""
     written: set[Tensor] = set()
-    pending = list(ops)
-    seen = set(pending)
-    while pending:
-        op = pending.pop()
+    for op in ancestors(ops, with_control=True):
         if op.type in OPS and OPS[op.type].writes:
             signature = OPS[op.type].signature
             for spec, given in zip(signature.inputs, signature.group(op.inputs, op.attrs)):
                 if spec.takes == "Slot":
                     written.update(map(_storage_behind, nest.flatten(given)))
-        results = (tensor for region in op.regions for tensor in region.results.values())
-        earlier = {*(tensor.op for tensor in (*op.inputs, *results)), *op.control_inputs} - seen
-        seen |= earlier
-        pending += earlier
     return written
 
 

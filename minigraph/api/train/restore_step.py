@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from minigraph.api.train.saveables import SaveableObject
 from minigraph.formats.checkpoint import Reader, naming, object_graph, restoring
 from minigraph.framework import Operation, Tensor
+from minigraph.framework.ancestry import ancestors
 from minigraph.framework.eager import EagerTensor
 from minigraph.framework.shapes import unknown_shape
 from minigraph.ops import state
@@ -31,7 +32,7 @@ class RestoreStep:
 
     def __init__(self, filename: Tensor, targets: Sequence[Operation]) -> None:
         self.filename, self.targets = filename, list(targets)
-        needed = _ancestors(targets)
+        needed = set(ancestors(targets, with_control=True))
         readers = [op for op in filename.consumers() if op.type in _READS and op in needed]
         self._reads = [read for op in readers for read in _reads_of(op)]
 
@@ -67,16 +68,6 @@ def _checked(reader: Reader, asked: Sequence[restoring.Wanted]) -> list[restorin
     wanted = [each if each.name in reader else each._replace(name=keys.get(each.name, each.name)) for each in asked]
     restoring.check_fit(reader, wanted)
     return wanted
-
-
-def _ancestors(targets: Sequence[Operation]) -> set[Operation]:
-    seen, pending = set(targets), list(targets)
-    while pending:
-        op = pending.pop()
-        fresh = {*op.control_inputs, *(tensor.op for tensor in op.inputs)} - seen
-        seen |= fresh
-        pending += fresh
-    return seen
 
 
 def _reads_of(op: Operation) -> Iterator[_Read]:
