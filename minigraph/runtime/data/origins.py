@@ -151,7 +151,8 @@ def separated_records(stream: BinaryIO, delimiter: bytes, has_quotes: bool) -> I
     ends_within_quotes = re.compile(rb'(?:(?:%s"|(?!")[^%s]*+)%s)*+%s' % (opened, ends, re.escape(delimiter), opened))
     held: list[bytes] = []
     for line in (line for chunk in stream for line in chunk.splitlines(keepends=True)):
-        if has_quotes and ends_within_quotes.fullmatch(b'"' + line if held else line):
+        text = b'"' + line if held else line
+        if has_quotes and b'"' in text and ends_within_quotes.fullmatch(text):
             held.append(line)
         else:
             yield b"".join([*held, line.rstrip(b"\r\n")])
