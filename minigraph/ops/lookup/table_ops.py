@@ -60,10 +60,11 @@ class Table(Resource):
         return list(zip(listed, values.reshape(len(listed), *self.value_shape).tolist()))
 
     def fill(self, keys: Array, values: Array) -> None:
-        entries: dict[Any, Any] = {}
-        for key, value in self.pairs(keys, values):
-            if entries.setdefault(key, value) is not value and entries[key] != value and not self.is_mutable:
-                message = f"HashTable has different value for same key. Key {key} has {entries[key]} and {value}."
+        pairs = self.pairs(keys, values)
+        entries = dict(pairs)
+        for key, value in () if self.is_mutable else pairs:
+            if entries[key] is not value and entries[key] != value:
+                message = f"HashTable has different value for same key. Key {key} has {value} and {entries[key]}."
                 raise errors.FailedPreconditionError(None, None, message)
         with self.lock:
             if self.is_initialized and not self.is_mutable and entries != self.entries:

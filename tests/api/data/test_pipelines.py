@@ -234,6 +234,13 @@ def test_a_saver_stores_a_mutable_table(tmp_path):
         assert session.run(found).tolist() == [-1, 7]
 
 
+def test_the_last_value_of_a_key_fills_a_mutable_table():
+    table, keys = tf.contrib.lookup.MutableHashTable(tf.int64, tf.int64, -1), np.array([1, 1])
+    fill = tf.raw_ops.LookupTableImportV2(table_handle=table.resource_handle, keys=keys, values=np.array([2, 3]))
+    with tf.control_dependencies([fill]):
+        assert tf.Session().run(table.lookup(keys)).tolist() == [3, 3]
+
+
 def test_an_imported_graph_runs_when_its_iterator_is_fed():
     element = Dataset.range(3).map(tf.square).shuffle(2).batch(2).make_one_shot_iterator().get_next("next")
     tf.multiply(element, 2, "doubled")
