@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import glob
 import numbers
 import os
@@ -32,6 +33,22 @@ from minigraph.ops.state.options import with_scope, without_scope
 
 _V2 = 2
 _OP_NAMES = ("filename_tensor_name", "save_tensor_name", "restore_op_name")
+
+
+@dataclasses.dataclass
+class _GraphVersion:
+    """Equal for as long as a graph would be exported in the same way. It costs far less than the export."""
+
+    facts: list[Any]
+    held: list[Any] = dataclasses.field(compare=False)
+    """The objects whose ids are among the facts. A dead one's id could pass to its replacement."""
+
+    @staticmethod
+    def of(graph: Graph) -> _GraphVersion:
+        ops, collections = graph.get_operations(), {key: graph.get_collection(key) for key in graph.collections}
+        groups = [[graph], *collections.values(), *([op.attrs, *op.inputs, *op.control_inputs] for op in ops)]
+        settings = [(op.device, op.colocated_with, [output.shape.sizes for output in op.outputs]) for op in ops]
+        return _GraphVersion([list(collections), settings, [[*map(id, group)] for group in groups]], groups)
 
 
 class Saver:
@@ -167,7 +184,7 @@ class Saver:
 
     def set_last_checkpoints_with_time(self, last_checkpoints_with_time: Sequence[tuple[Path, float]]) -> None:
         """Takes over these checkpoints, each with the time at which it was written, oldest first."""
-        self._last_checkpoints = [(os.fsdecode(path), when) for path, when in last_checkpoints_with_time]
+        self._last_checkpoints = [(files.local_path(path), when) for path, when in last_checkpoints_with_time]
 
     def recover_last_checkpoints(self, checkpoint_paths: Iterable[Path]) -> None:
         """Takes over those of these checkpoints that exist, as after a restart."""
@@ -194,7 +211,7 @@ class Saver:
         state_name = os.fsdecode(latest_filename or "checkpoint")
         if os.path.dirname(state_name):
             raise ValueError("'latest_filename' must not contain path components")
-        prefix = os.fsdecode(save_path) + self._step_suffix(sess, global_step)
+        prefix = files.local_path(save_path) + self._step_suffix(sess, global_step)
         directory, base_name = os.path.split(prefix)
         if base_name == state_name and not self._sharded:
             raise ValueError(f"'latest_filename' collides with 'save_path': '{state_name}' and '{prefix}'")
@@ -258,8 +275,7 @@ class Saver:
             checkpoint.remove_expired(path, self.saver_def.version, meta_graph_suffix)
 
     def _serialized_graph(self, graph: Graph, strip_default_attrs: bool, save_debug_info: bool) -> bytes:
-        collections = [(key, [*map(id, graph.get_collection(key))]) for key in graph.collections]
-        version = graph, graph.version, collections, str(self.saver_def), strip_default_attrs
+        version = _GraphVersion.of(graph), str(self.saver_def), strip_default_attrs
         if version != self._meta_graph[0]:
             with graph.as_default():
                 meta = self.export_meta_graph(strip_default_attrs=strip_default_attrs, save_debug_info=save_debug_info)
@@ -299,7 +315,7 @@ class Saver:
             return
         if save_path is None:
             raise ValueError("Can't load save_path when it is None.")
-        prefix = os.fsdecode(save_path)
+        prefix = files.local_path(save_path)
         if not checkpoint.checkpoint_exists(prefix):
             raise ValueError(
                 f"The passed save_path is not a valid checkpoint: {prefix}.{checkpoint.prefix_hint(prefix)}"

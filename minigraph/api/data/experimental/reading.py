@@ -15,8 +15,8 @@ from minigraph.api.data.experimental import transforms
 from minigraph.api.data.readers import TFRecordDataset, compression
 from minigraph.formats import files
 from minigraph.formats.compression import open_stream
-from minigraph.formats.examples import parse_example
-from minigraph.formats.file_ops import matches
+from minigraph.formats.files import matches
+from minigraph.formats.ops.examples import parse_example
 from minigraph.framework import DType, Tensor, TensorSpec, dtypes
 from minigraph.framework.conversion import convert
 from minigraph.ops.strings.coding import parse_number
@@ -104,7 +104,7 @@ def make_batched_features_dataset(
 
 def _rows(path: str, kind: str | None, delimiter: str, has_quotes: bool) -> Iterator[list[bytes]]:
     with files.reading(path), open_stream(path, kind or "") as stream:
-        for record in origins.separated_records(stream, has_quotes):
+        for record in origins.separated_records(stream, delimiter.encode(), has_quotes):
             yield split_fields(record, delimiter.encode(), has_quotes)
 
 

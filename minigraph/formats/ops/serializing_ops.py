@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from minigraph.formats import protos
-from minigraph.formats.file_ops import single_string
+from minigraph.formats.ops.file_ops import single_string
 from minigraph.framework import DType, SparseTensor, Tensor, TensorShape, dtypes
 from minigraph.framework.shapes import unknown_shape
 from minigraph.ir.scalars import Array
@@ -25,9 +25,12 @@ _TYPES = {
 
 
 def _encoded(array: Array) -> Any:
-    from minigraph.formats.graphs.tensors import write_tensor
+    """TensorFlow's bytes: unlike a constant in a graph, it lists every element, and numbers always as raw content."""
+    from minigraph.formats.graphs.tensors import shape_proto
 
-    write_tensor(proto := protos.TensorProto(), array)
+    dtype, shape = dtypes.as_dtype(array.dtype), shape_proto(TensorShape(array.shape))
+    content = {"string_val": array.ravel()} if dtype is dtypes.string else {"tensor_content": array.tobytes()}
+    proto = protos.TensorProto(dtype=dtype.as_datatype_enum, tensor_shape=shape, **content)
     return proto.SerializeToString()
 
 
