@@ -12,9 +12,10 @@ import numpy as np
 
 from minigraph.api.contrib._inner_paths import add_inner_paths
 from minigraph.api.nn.recurrent import as_lengths, swap_time_and_batch, unless_finished
-from minigraph.api.nn.rnn_cell.base import RNNCell, size_along
+from minigraph.api.nn.rnn_cell.base import RNNCell
 from minigraph.framework import convert_to_tensor, dtypes
 from minigraph.ops import arrays, maths
+from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.control import TensorArray, while_loop
 from minigraph.ops.state import get_variable
 

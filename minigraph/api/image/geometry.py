@@ -6,6 +6,7 @@ from typing import Any
 
 from minigraph.framework import Tensor, TensorShape, convert_to_tensor, dtypes, name_scope
 from minigraph.ops import arrays, control, maths, random
+from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.core import constant_shape, constant_value
 from minigraph.ops.debugging.requiring import required
 from minigraph.ops.image import resizing
@@ -21,13 +22,8 @@ def as_images(image: Any) -> Tensor:
     return x
 
 
-def _size(x: Tensor, axis: int) -> Any:
-    known = x.shape.as_list()[axis]
-    return arrays.shape(x)[axis] if known is None else known
-
-
 def _area(x: Tensor) -> tuple[Any, Any]:
-    return _size(x, -3), _size(x, -2)
+    return size_along(x, -3), size_along(x, -2)
 
 
 def _on_area(x: Tensor, rows: Any, columns: Any, others: Any) -> list[Any]:
@@ -66,7 +62,7 @@ def _random_flip(image: Any, axis: int, seed: int | None) -> Tensor:
     if x.shape.rank == 3:
         flips = random.random_uniform([], seed=seed) < 0.5
     else:
-        flips = random.random_uniform([_size(x, 0), 1, 1, 1], seed=seed) > 0.5
+        flips = random.random_uniform([size_along(x, 0), 1, 1, 1], seed=seed) > 0.5
     return arrays.where_v2(flips, arrays.reverse(x, [axis]), x)
 
 
@@ -154,7 +150,7 @@ def resize_with_crop_or_pad(image: Any, target_height: Any, target_width: Any) -
     """Crops the middle, or pads evenly with zeros, to the target size."""
     with name_scope(None, "resize_image_with_crop_or_pad", [image]):
         x = as_images(image)
-        rows, columns = target_height - _size(x, -3), target_width - _size(x, -2)
+        rows, columns = target_height - size_along(x, -3), target_width - size_along(x, -2)
         kept = target_height - _at_least_zero(rows), target_width - _at_least_zero(columns)
         x = crop_to_bounding_box(x, _at_least_zero(-rows // 2), _at_least_zero(-columns // 2), *kept)
         top, left = _at_least_zero(rows // 2), _at_least_zero(columns // 2)

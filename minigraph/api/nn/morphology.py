@@ -6,9 +6,9 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-from minigraph.api.nn.rnn_cell.base import size_along
 from minigraph.framework import Tensor, convert_to_tensor, name_scope
 from minigraph.ops import arrays, maths
+from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.core.arguments import either
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from minigraph.api.nn.rnn_cell.base import batched_zeros, check_cell, size_along
+from minigraph.api.nn.rnn_cell.base import batched_zeros, check_cell
 from minigraph.framework import TensorShape, constant, control_dependencies, convert_to_tensor, is_tensor, nest
 from minigraph.ops import arrays, maths
+from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.basic import identity
 from minigraph.ops.control import TensorArray, while_loop
 from minigraph.ops.debugging import Assert

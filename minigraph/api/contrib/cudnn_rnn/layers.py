@@ -13,7 +13,6 @@ from minigraph.api.layers import Layer, dropout
 from minigraph.api.layers.input_spec import InputSpec
 from minigraph.api.layers.named import ZEROS
 from minigraph.api.nn.recurrent import as_lengths, loop_over_time, reversed_in_time, swap_time_and_batch
-from minigraph.api.nn.rnn_cell.base import size_along
 from minigraph.framework import (
     GraphKeys,
     TensorShape,
@@ -24,6 +23,7 @@ from minigraph.framework import (
     init_scope,
 )
 from minigraph.ops import arrays, maths, nn, random
+from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.maths import sigmoid, tanh
 
 

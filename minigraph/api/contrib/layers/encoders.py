@@ -8,9 +8,9 @@ from minigraph.api.contrib.framework.model_variables import model_variable
 from minigraph.api.contrib.framework.scoping import add_arg_scope
 from minigraph.api.contrib.layers.common import channel_order, parameter
 from minigraph.api.layers.named import ONES
-from minigraph.api.nn.rnn_cell.base import size_along
 from minigraph.framework import convert_to_tensor, name_scope
 from minigraph.ops import arrays, maths, nn
+from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.random.initializers import Constant
 from minigraph.ops.state import get_variable_scope, variable_scope
 

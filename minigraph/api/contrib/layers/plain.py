@@ -9,9 +9,9 @@ from minigraph.api import layers
 from minigraph.api.contrib.framework.scoping import add_arg_scope
 from minigraph.api.contrib.layers.common import channel_order
 from minigraph.api.contrib.layers.utils import collect_named_outputs, n_positive_integers
-from minigraph.api.nn.rnn_cell.base import size_along
 from minigraph.framework import SparseTensor, convert_to_tensor, name_scope
 from minigraph.ops import arrays, maths, nn
+from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.autodiff import custom_gradient
 from minigraph.ops.basic import identity
 from minigraph.ops.state import variable_scope

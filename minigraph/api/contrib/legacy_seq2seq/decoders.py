@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from minigraph.api.contrib.rnn.cells import linear
-from minigraph.api.nn.rnn_cell.base import batched_zeros, size_along
+from minigraph.api.nn.rnn_cell.base import batched_zeros
 from minigraph.framework import convert_to_tensor, nest
 from minigraph.ops import basic, maths, nn
+from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.state import get_variable, get_variable_scope, variable_scope
 
 Decoded = tuple[list[Any], Any]

@@ -8,9 +8,9 @@ from minigraph.api.layers import Layer
 from minigraph.api.layers.input_spec import InputSpec
 from minigraph.api.nn.recurrent import as_lengths, dynamic_rnn, first_state, loop_over_time, reversed_in_time
 from minigraph.api.nn.rnn_cell import GRUCell, LSTMCell, LSTMStateTuple
-from minigraph.api.nn.rnn_cell.base import size_along
 from minigraph.api.nn.unrolled import reversed_steps, static_rnn
 from minigraph.ops import arrays, maths
+from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.basic import stop_gradient
 
 

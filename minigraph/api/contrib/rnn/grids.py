@@ -9,9 +9,10 @@ from typing import Any
 from minigraph.api.contrib.layers.utils import last_dimension
 from minigraph.api.contrib.rnn.cells import sharded
 from minigraph.api.layers.named import ZEROS
-from minigraph.api.nn.rnn_cell.base import RNNCell, size_along
+from minigraph.api.nn.rnn_cell.base import RNNCell
 from minigraph.api.nn.rnn_cell.cells import clipped
 from minigraph.ops import arrays, maths, nn
+from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.maths import sigmoid, tanh
 from minigraph.ops.state import get_variable, get_variable_scope, variable_scope
 

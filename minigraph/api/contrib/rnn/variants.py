@@ -8,9 +8,10 @@ from typing import Any
 from minigraph.api.contrib.layers.utils import last_dimension
 from minigraph.api.contrib.rnn.cells import MemoryCell, linear
 from minigraph.api.layers.named import ZEROS
-from minigraph.api.nn.rnn_cell.base import LSTMStateTuple, RNNCell, size_along
+from minigraph.api.nn.rnn_cell.base import LSTMStateTuple, RNNCell
 from minigraph.api.nn.rnn_cell.cells import UnitsCell
 from minigraph.ops import arrays, basic, maths, nn, random
+from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.maths import sigmoid, tanh
 from minigraph.ops.random import initializers
 from minigraph.ops.state import get_variable, get_variable_scope, variable_scope

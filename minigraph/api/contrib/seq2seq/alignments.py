@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.api.nn.rnn_cell.base import size_along
 from minigraph.framework import convert_to_tensor, name_scope
 from minigraph.ops import arrays, control, maths
+from minigraph.ops.arrays.known_sizes import size_along
 
 
 def hardmax(logits: Any, name: str | None = None) -> Any:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from minigraph.api.contrib.seq2seq.mechanisms import AttentionMechanism
 from minigraph.api.layers import Dense
-from minigraph.api.nn.rnn_cell.base import RNNCell, batched_zeros, check_cell, size_along
+from minigraph.api.nn.rnn_cell.base import RNNCell, batched_zeros, check_cell
 from minigraph.framework import Tensor, TensorShape, control_dependencies, dtypes, name_scope, nest
 from minigraph.ops import arrays, basic, debugging, maths
+from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.control import TensorArray
 
 

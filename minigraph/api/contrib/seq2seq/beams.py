@@ -9,9 +9,9 @@ import numpy as np
 from minigraph.api.contrib.seq2seq.attending import AttentionWrapperState
 from minigraph.api.contrib.seq2seq.decoding import CellDecoder
 from minigraph.api.contrib.seq2seq.helpers import as_embedding_function, of_rank
-from minigraph.api.nn.rnn_cell.base import size_along
 from minigraph.framework import TensorShape, convert_to_tensor, dtypes, name_scope, nest
 from minigraph.ops import arrays, basic, control, maths, nn
+from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.control import TensorArray
 from minigraph.ops.core import constant_value
 

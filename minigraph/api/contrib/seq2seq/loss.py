@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from minigraph.api.nn.rnn_cell.base import size_along
 from minigraph.framework import convert_to_tensor, name_scope
 from minigraph.ops import arrays, maths, nn
+from minigraph.ops.arrays.known_sizes import size_along
 
 
 def sequence_loss(

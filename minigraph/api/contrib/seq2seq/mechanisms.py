@@ -10,9 +10,10 @@ import numpy as np
 from minigraph.api.contrib.seq2seq.alignments import monotonic_attention
 from minigraph.api.layers import Dense
 from minigraph.api.layers.base import Layer
-from minigraph.api.nn.rnn_cell.base import batched_zeros, size_along
+from minigraph.api.nn.rnn_cell.base import batched_zeros
 from minigraph.framework import control_dependencies, convert_to_tensor, name_scope, nest
 from minigraph.ops import arrays, debugging, maths, nn, random
+from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.state import get_variable, variable_scope
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import minigraph as tf
 from minigraph.api.keras.backend.maths import repeat_elements
 from minigraph.api.keras.backend.settings import checked_format, epsilon, learning_phase
-from minigraph.api.nn.rnn_cell.base import size_along
 from minigraph.framework.conversion import convert
+from minigraph.ops.arrays.known_sizes import size_along
 
 __all__ = [
     "batch_normalization",

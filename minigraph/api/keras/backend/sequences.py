@@ -8,7 +8,7 @@ from typing import Any
 import minigraph as tf
 from minigraph.api.keras.backend.settings import epsilon
 from minigraph.api.nn.recurrent import swap_time_and_batch
-from minigraph.api.nn.rnn_cell.base import size_along
+from minigraph.ops.arrays.known_sizes import size_along
 
 __all__ = ["ctc_batch_cost", "ctc_decode", "ctc_label_dense_to_sparse", "rnn"]
 

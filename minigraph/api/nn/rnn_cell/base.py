@@ -17,6 +17,7 @@ from minigraph.framework import (
     nest,
 )
 from minigraph.ops import arrays, maths
+from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.state import PartitionedVariable, get_variable_scope, variable_scope
 
 
@@ -42,12 +43,6 @@ def check_cell(cell: Any, name: str = "cell") -> None:
         missing.append("__call__")
     if missing:
         raise TypeError(f"The argument {name!r} ({cell!r}) is not an RNNCell: it lacks {', '.join(missing)}.")
-
-
-def size_along(x: Any, axis: int) -> Any:
-    """A number if the graph knows it, and otherwise a tensor."""
-    known = None if x.shape.rank is None else x.shape.as_list()[axis]
-    return arrays.shape(x)[axis] if known is None else known
 
 
 def batched_shape(batch_size: Any, size: Any) -> Any:
