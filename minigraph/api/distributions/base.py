@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import hashlib
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -304,10 +303,3 @@ class Parametric(Distribution):
 
     def _event_shape_tensor(self) -> Tensor:
         return self._full_shape_tensor()[-self._event_rank :]
-
-
-def other_seed(seed: int | None, salt: str) -> int | None:
-    """A seed for a second op, whose numbers must not repeat those of the first. It is the one TensorFlow takes."""
-    if seed is None:
-        return None
-    return int(hashlib.md5(f"{seed}{salt}".encode(), usedforsecurity=False).hexdigest()[:8], 16) % 2**31

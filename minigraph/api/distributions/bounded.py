@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from minigraph.api.distributions.base import Parametric, RegisterKL, other_seed, where_defined
+from minigraph.api.distributions.base import Parametric, RegisterKL, where_defined
 from minigraph.api.distributions.located import open_uniform
 from minigraph.framework import convert_to_tensor
 from minigraph.ops import arrays, maths, random
 from minigraph.ops.maths import digamma, lbeta, lgamma, log, reduce_sum, xlogy
+from minigraph.ops.random.salting import other_seed
 
 
 class Uniform(Parametric):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from minigraph.api.distributions.base import NOT_REPARAMETERIZED, Parametric, RegisterKL, joined, other_seed
+from minigraph.api.distributions.base import NOT_REPARAMETERIZED, Parametric, RegisterKL, joined
 from minigraph.api.distributions.bounded import indicator_covariance
 from minigraph.framework import TensorShape, convert_to_tensor, dtypes, is_tensor
 from minigraph.ops import arrays, maths, random
@@ -12,6 +12,7 @@ from minigraph.ops.debugging.requiring import required
 from minigraph.ops.maths import lbeta, lgamma, reduce_sum
 from minigraph.ops.nn.activations import softplus
 from minigraph.ops.nn.probabilities import log_softmax, softmax
+from minigraph.ops.random.salting import other_seed
 
 
 def logits_and_probs(logits: Any, probs: Any, validate_args: bool, has_classes: bool = False) -> tuple[Any, Any]:

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.api.distributions.base import Parametric, RegisterKL, other_seed, where_defined
+from minigraph.api.distributions.base import Parametric, RegisterKL, where_defined
 from minigraph.ops import arrays, maths, random
 from minigraph.ops.basic import stop_gradient
 from minigraph.ops.nn.activations import softplus
+from minigraph.ops.random.salting import other_seed
 
 LOG_ROOT_TAU = 0.5 * math.log(math.tau)
 

@@ -5,19 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minigraph.api.distributions.base import (
-    NOT_REPARAMETERIZED,
-    Distribution,
-    RegisterKL,
-    joined,
-    kl_divergence,
-    other_seed,
-)
+from minigraph.api.distributions.base import NOT_REPARAMETERIZED, Distribution, RegisterKL, joined, kl_divergence
 from minigraph.api.distributions.discrete import Categorical
 from minigraph.framework import convert_to_tensor
 from minigraph.ops import arrays, maths
 from minigraph.ops.core import constant_value
 from minigraph.ops.nn.probabilities import log_softmax
+from minigraph.ops.random.salting import other_seed
 
 
 class Independent(Distribution):

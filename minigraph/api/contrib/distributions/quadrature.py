@@ -12,19 +12,14 @@ import numpy as np
 from minigraph.api.contrib.distributions.bijectors import AffineLinearOperator
 from minigraph.api.contrib.distributions.bijectors.base import parameters_of
 from minigraph.api.contrib.distributions.scalars import Poisson
-from minigraph.api.distributions.base import (
-    FULLY_REPARAMETERIZED,
-    NOT_REPARAMETERIZED,
-    Distribution,
-    joined,
-    other_seed,
-)
+from minigraph.api.distributions.base import FULLY_REPARAMETERIZED, NOT_REPARAMETERIZED, Distribution, joined
 from minigraph.api.distributions.discrete import Categorical
 from minigraph.api.distributions.located import normal_quantile
 from minigraph.api.linalg.operators import LinearOperatorDiag, LinearOperatorFullMatrix
 from minigraph.framework import TensorShape, convert_to_tensor, name_scope
 from minigraph.ops import arrays, maths, random
 from minigraph.ops.debugging.requiring import required
+from minigraph.ops.random.salting import other_seed
 
 _Scheme = tuple[Any, Any]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from minigraph.api.distributions.base import Parametric, other_seed, where_defined
+from minigraph.api.distributions.base import Parametric, where_defined
 from minigraph.api.distributions.bounded import Gamma
 from minigraph.api.distributions.discrete import Discrete, drawn_counts, logits_and_probs, weighted
 from minigraph.api.distributions.located import LOG_ROOT_TAU, normal_quantile, open_uniform
@@ -13,6 +13,7 @@ from minigraph.framework import convert_to_tensor
 from minigraph.ops import arrays, maths, random
 from minigraph.ops.maths import lgamma
 from minigraph.ops.nn.activations import softplus
+from minigraph.ops.random.salting import other_seed
 
 
 class Chi2(Gamma):

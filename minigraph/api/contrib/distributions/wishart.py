@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.api.distributions.base import Parametric, other_seed
+from minigraph.api.distributions.base import Parametric
 from minigraph.api.linalg.operators import LinearOperatorLowerTriangular
 from minigraph.framework import convert_to_tensor
 from minigraph.ops import arrays, linalg, maths, random
 from minigraph.ops.core import constant_value
 from minigraph.ops.debugging.requiring import required
+from minigraph.ops.random.salting import other_seed
 
 
 class _Wishart(Parametric):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -13,6 +12,7 @@ from minigraph.ops import arrays, maths, nn
 from minigraph.ops.control import TensorArray
 from minigraph.ops.core import constant_value
 from minigraph.ops.random import random_uniform
+from minigraph.ops.random.salting import other_seed
 from minigraph.ops.state import variable_scope
 
 
@@ -105,9 +105,7 @@ class DropoutWrapper(Wrapper):
         return not isinstance(self._kept[role], float) or self._kept[role] < 1
 
     def _seed_for(self, role: str, index: int) -> int | None:
-        """As TensorFlow derives it, so that a seed gives the same masks."""
-        digest = hashlib.md5(f"{self._seed}{role}_{index}".encode(), usedforsecurity=False).digest()
-        return None if self._seed is None else int.from_bytes(digest[:4]) % 2**31
+        return other_seed(self._seed, f"{role}_{index}")
 
     def _dropped(self, role: str, values: Any, visitor: Callable[[Any], Any] = lambda _: True) -> Any:
         if not self._drops(role):
