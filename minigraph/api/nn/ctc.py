@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from minigraph.api.nn.recurrent import swap_time_and_batch
-from minigraph.framework import Tensor, control_dependencies, convert_to_tensor, name_scope
+from minigraph.framework import Tensor, convert_to_tensor, name_scope
 from minigraph.framework.sparse_tensor import SparseTensor
 from minigraph.ops import arrays, maths, nn
-from minigraph.ops.basic import identity
 from minigraph.ops.control import foldl
 from minigraph.ops.core.arguments import either
-from minigraph.ops.debugging import Assert
+from minigraph.ops.debugging.requiring import required
 
+TOO_LONG = "A sequence_length exceeds the number of time steps."
 _IMPOSSIBLE = -1e30
 """Stands for the log of zero, whose gradients would be NaN."""
 
@@ -47,11 +47,6 @@ def _loss(labels: Any, label_lengths: Any, logits: Any, lengths: Any, blank: Any
     from_end = 2 * label_lengths[:, None] - places
     total = maths.reduce_logsumexp(arrays.where_v2((from_end >= 0) & (from_end < 2), reached, never), 1)
     return arrays.where_v2(total > never / 2, -total, np.inf)
-
-
-def _checked(value: Any, *conditions: tuple[Any, str]) -> Any:
-    with control_dependencies([Assert(maths.reduce_all(holds), [message]) for holds, message in conditions]):
-        return identity(value)
 
 
 def collapse_repeated(labels: Any, seq_length: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
@@ -97,15 +92,11 @@ def ctc_loss(
         if preprocess_collapse_repeated:
             dense, counts = collapse_repeated(dense, counts)
         is_scored = (lengths > 0) & (counts <= lengths)
-        dense = _checked(
-            dense,
-            ((values >= 0) & (values < classes - 1), "All labels must be at least 0, and below num_classes - 1."),
-            (lengths <= steps, "A sequence_length exceeds the number of time steps."),
-            (
-                is_scored | (lengths < 1) | ignore_longer_outputs_than_inputs,
-                "Not enough time for target transition sequence.",
-            ),
-        )
+        is_label = (values >= 0) & (values < classes - 1)
+        dense = required(dense, is_label, "All labels must be at least 0, and below num_classes - 1.")
+        dense = required(dense, lengths <= steps, TOO_LONG)
+        if not ignore_longer_outputs_than_inputs:
+            dense = required(dense, is_scored | (lengths < 1), "Not enough time for target transition sequence.")
         loss = _loss(dense, counts, logits, lengths, classes - 1, ctc_merge_repeated)
         return arrays.where(is_scored, loss, arrays.zeros_like(loss), scope)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import minigraph as tf
 from minigraph.api.train.moving_averages import assign_moving_average
+from minigraph.ops.debugging.requiring import required
 
 _TOLERANCE = 1e-6
 _FIRST_COUNT = 10
@@ -42,11 +43,6 @@ def weighted_resample(
         return rows, rates
 
 
-def _checked(value: Any, is_valid: Any, message: str) -> Any:
-    with tf.control_dependencies([tf.Assert(tf.reduce_all(is_valid), [message, value])]):
-        return tf.identity(value)
-
-
 def rejection_sample(
     tensors: Sequence[Any],
     accept_prob_fn: Callable[[Any], Any],
@@ -66,7 +62,8 @@ def rejection_sample(
             example = [each[0] for each in tf.nest.flatten(single)]
         chance = accept_prob_fn(example)
         if runtime_checks:
-            chance = _checked(chance, tf.greater_equal(chance, 0) & tf.less_equal(chance, 1), "Not a probability:")
+            is_valid = tf.greater_equal(chance, 0) & tf.less_equal(chance, 1)
+            chance = required(chance, is_valid, "Not a probability:", chance)
         return tf.train.maybe_batch(example, tf.random_uniform([]) < chance, batch_size, queue_threads)
 
 
@@ -75,7 +72,7 @@ def _distribution(probabilities: Any, name: str) -> Any:
     if probabilities.shape.rank != 1 or not probabilities.shape.is_fully_defined():
         raise ValueError(f"{name} must be a vector of known length, but has the shape {probabilities.shape}.")
     is_valid = (probabilities >= 0) & (tf.abs(tf.reduce_sum(probabilities) - 1) < _TOLERANCE)
-    return _checked(probabilities, is_valid, f"{name} must not be negative, and must add up to 1:")
+    return required(probabilities, is_valid, f"{name} must not be negative, and must add up to 1:", probabilities)
 
 
 def _shares_so_far(labels: Any, class_count: int) -> Any:
@@ -108,10 +105,11 @@ def stratified_sample(
             column.shape.with_rank_at_least(1)[:1].assert_is_compatible_with(labels.shape)
         wanted = _distribution(target_probs, "target_probs")
         (class_count,) = wanted.shape.as_list()
-        labels = _checked(labels, (labels >= 0) & (labels < class_count), f"Labels must be in [0, {class_count}):")
+        is_class = (labels >= 0) & (labels < class_count)
+        labels = required(labels, is_class, f"Labels must be in [0, {class_count}):", labels)
         found = _shares_so_far(labels, class_count) if init_probs is None else _distribution(init_probs, "init_probs")
         found.shape.assert_is_compatible_with(wanted.shape)
-        found = _checked(found, (found > 0) | tf.equal(wanted, 0), "A class that is wanted has init_probs of 0:")
+        found = required(found, (found > 0) | tf.equal(wanted, 0), "A wanted class has init_probs of 0:", found)
         ratios = tf.div_no_nan(wanted, found)
         chances = tf.gather(ratios / tf.reduce_max(ratios), labels)
         single = tf.train.batch([*columns, labels, chances], 1, threads_per_queue, queue_capacity, enqueue_many=True)
