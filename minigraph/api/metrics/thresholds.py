@@ -146,6 +146,19 @@ def _interpolated_pr_area(tp: Tensor, fn: Tensor, fp: Tensor) -> Tensor:
     return maths.reduce_sum(maths.div_no_nan(areas, maths.maximum(tp[1:] + fn[1:], 0.0)))
 
 
+def check_curve(curve: str) -> None:
+    if curve not in ("ROC", "PR"):
+        raise ValueError(f"curve must be either ROC or PR, {curve} unknown")
+
+
+def curve_points(curve: str, tp: Tensor, fn: Tensor, tn: Tensor, fp: Tensor) -> tuple[Tensor, Tensor]:
+    """For "ROC", the false positive rates and the recalls; for "PR", the recalls and the precisions."""
+    recall = (tp + _CURVE_EPSILON) / (tp + fn + _CURVE_EPSILON)
+    if curve == "ROC":
+        return fp / (fp + tn + _CURVE_EPSILON), recall
+    return recall, (tp + _CURVE_EPSILON) / (tp + fp + _CURVE_EPSILON)
+
+
 def auc(
     labels: Any,
     predictions: Any,
@@ -162,19 +175,14 @@ def auc(
 
     `summation_method` is "trapezoidal", "careful_interpolation" (which differs for "PR"), "minoring" or "majoring".
     """
-    if curve not in ("ROC", "PR"):
-        raise ValueError(f"curve must be either ROC or PR, {curve} unknown")
+    check_curve(curve)
     if summation_method not in _HEIGHTS:
         raise ValueError(f"Invalid summation_method: {summation_method}")
 
     def area(tp: Tensor, fn: Tensor, tn: Tensor, fp: Tensor) -> Tensor:
         if (curve, summation_method) == ("PR", "careful_interpolation"):
             return _interpolated_pr_area(tp, fn, fp)
-        recall = (tp + _CURVE_EPSILON) / (tp + fn + _CURVE_EPSILON)
-        if curve == "ROC":
-            x, y = fp / (fp + tn + _CURVE_EPSILON), recall
-        else:
-            x, y = recall, (tp + _CURVE_EPSILON) / (tp + fp + _CURVE_EPSILON)
+        x, y = curve_points(curve, tp, fn, tn, fp)
         return maths.reduce_sum((x[:-1] - x[1:]) * _HEIGHTS[summation_method](y[:-1], y[1:]))
 
     with name_scope(name, "auc", [labels, predictions, weights]):

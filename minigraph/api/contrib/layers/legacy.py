@@ -5,21 +5,19 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from minigraph.api.contrib.layers.initializers import xavier_initializer
+from minigraph.api.contrib.layers.initializers import XAVIER
 from minigraph.api.contrib.layers.utils import last_dimension
 from minigraph.api.layers.named import ZEROS
 from minigraph.framework import GraphKeys, add_to_collections
 from minigraph.ops import maths, nn
 from minigraph.ops.state import get_variable, variable_scope
 
-_XAVIER = xavier_initializer()
-
 
 def legacy_fully_connected(
     x: Any,
     num_output_units: int,
     activation_fn: Any = None,
-    weight_init: Any = _XAVIER,
+    weight_init: Any = XAVIER,
     bias_init: Any = ZEROS,
     name: Any = None,
     weight_collections: Any = (GraphKeys.WEIGHTS,),

@@ -14,9 +14,11 @@ from minigraph.api.metrics.thresholds import (
     OUTCOMES,
     TN,
     TP,
+    check_curve,
     check_fraction,
     checked_scores,
     count_outcomes,
+    curve_points,
     share,
     spanning_thresholds,
 )
@@ -26,7 +28,6 @@ from minigraph.ops.basic import group, identity
 from minigraph.ops.debugging.alignment import match_ranks
 
 _EPSILON = 1e-7
-_CURVE_EPSILON = 1e-6
 
 
 def _counter(outcome: str) -> Callable[..., Metric]:
@@ -88,11 +89,6 @@ streaming_false_positive_rate_at_thresholds = _error_rates(FP, TN)
 streaming_false_negative_rate_at_thresholds = _error_rates(FN, TP)
 
 
-def check_curve(curve: str) -> None:
-    if curve not in ("ROC", "PR"):
-        raise ValueError(f"curve must be either ROC or PR, {curve} unknown")
-
-
 def streaming_curve_points(
     labels: Any = None,
     predictions: Any = None,
@@ -107,9 +103,8 @@ def streaming_curve_points(
     check_curve(curve)
     with name_scope(name, "curve_points", [labels, predictions, weights]):
         thresholds = spanning_thresholds(num_thresholds)
-        (tp, fn, tn, fp), updates = count_outcomes(labels, predictions, weights, thresholds, OUTCOMES)
-        recall, precision = ((tp + _CURVE_EPSILON) / (tp + misses + _CURVE_EPSILON) for misses in (fn, fp))
-        points = [fp / (fp + tn + _CURVE_EPSILON), recall] if curve == "ROC" else [recall, precision]
+        totals, updates = count_outcomes(labels, predictions, weights, thresholds, OUTCOMES)
+        points = curve_points(curve, *totals)
         update: Any = group(*updates)
         return published(arrays.stack(points, 1), update, metrics_collections, updates_collections)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
-from minigraph.api.contrib.metrics.curves import check_curve
 from minigraph.api.metrics.common import Collections, Metric, accumulator, aligned, published, weighted
+from minigraph.api.metrics.thresholds import check_curve
 from minigraph.framework import (
     GraphKeys,
     add_to_collections,
