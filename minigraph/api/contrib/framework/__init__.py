@@ -2,36 +2,26 @@
 
 from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
 from minigraph.api.contrib.framework import nest
-from minigraph.api.contrib.framework.deprecation import deprecated, deprecated_arg_values, deprecated_args
-from minigraph.api.contrib.framework.extras import (
-    BoundedTensorSpec,
-    convolutional_delta_orthogonal,
-    prepend_name_scope,
-    py_func,
-    strip_name_scope,
-    zero_initializer,
-)
-from minigraph.api.contrib.framework.helpers import (
-    assert_or_get_global_step,
-    assert_scalar_int,
-    get_graph_from_inputs,
-    get_name_scope,
-    get_placeholders,
+from minigraph.api.contrib.framework.callbacks import py_func
+from minigraph.api.contrib.framework.checkpoints import (
     init_from_checkpoint,
     list_variables,
     load_checkpoint,
     load_variable,
-    reduce_sum_n,
-    remove_squeezable_dimensions,
-    smart_case,
-    smart_cond,
-    smart_constant_value,
-    with_same_shape,
-    with_shape,
+)
+from minigraph.api.contrib.framework.conditions import smart_case, smart_cond, smart_constant_value
+from minigraph.api.contrib.framework.deprecation import deprecated, deprecated_arg_values, deprecated_args
+from minigraph.api.contrib.framework.graphs import (
+    get_graph_from_inputs,
+    get_name_scope,
+    get_placeholders,
+    prepend_name_scope,
+    strip_name_scope,
 )
 from minigraph.api.contrib.framework.model_variables import (
     VariableDeviceChooser,
     add_model_variable,
+    assert_or_get_global_step,
     assign_from_checkpoint,
     assign_from_checkpoint_fn,
     assign_from_values,
@@ -50,8 +40,10 @@ from minigraph.api.contrib.framework.model_variables import (
     local_variable,
     model_variable,
     variable,
+    zero_initializer,
 )
 from minigraph.api.contrib.framework.orthogonal import (
+    convolutional_delta_orthogonal,
     convolutional_orthogonal_1d,
     convolutional_orthogonal_2d,
     convolutional_orthogonal_3d,
@@ -69,6 +61,14 @@ from minigraph.api.contrib.framework.scoping import (
     arg_scoped_arguments,
     current_arg_scope,
     has_arg_scope,
+)
+from minigraph.api.contrib.framework.specs import BoundedTensorSpec
+from minigraph.api.contrib.framework.tensors import (
+    assert_scalar_int,
+    reduce_sum_n,
+    remove_squeezable_dimensions,
+    with_same_shape,
+    with_shape,
 )
 from minigraph.api.train import assert_global_step, create_global_step, get_global_step, get_or_create_global_step
 from minigraph.framework import convert_to_tensor_or_sparse_tensor, is_tensor

@@ -13,10 +13,21 @@ import numpy as np
 
 from minigraph.api import train
 from minigraph.api.contrib.framework.scoping import add_arg_scope
-from minigraph.framework import DeviceSpec, GraphKeys, Operation, add_to_collection, dtypes, get_collection
+from minigraph.framework import (
+    DeviceSpec,
+    Graph,
+    GraphKeys,
+    Operation,
+    add_to_collection,
+    control_dependencies,
+    dtypes,
+    get_collection,
+    name_scope,
+)
 from minigraph.framework import device as device_scope
-from minigraph.ops import state
+from minigraph.ops import arrays, state
 from minigraph.ops.basic import group, placeholder
+from minigraph.ops.debugging import Assert
 from minigraph.ops.state import VariableAggregation, VariableSynchronization
 
 Assignment = tuple[Operation, dict[Any, Any]]
@@ -81,6 +92,22 @@ def local_variable(initial_value: Any, validate_shape: bool = True, name: Any = 
 def global_variable(initial_value: Any, validate_shape: bool = True, name: Any = None, use_resource: Any = None) -> Any:
     """A global variable that is not trained."""
     return _untrained(GraphKeys.GLOBAL_VARIABLES, initial_value, validate_shape, name, use_resource)
+
+
+def zero_initializer(ref: Any, use_locking: bool = True, name: str = "zero_initializer") -> Any:
+    """Gives zeros to a variable that has no value yet. One that has a value is an error."""
+    with name_scope(name, "zero_initializer", [ref]):
+        is_fresh = ~state.is_variable_initialized(ref)
+        with control_dependencies([Assert(is_fresh, [f"{ref.name} is already initialized"])]):
+            return state.assign(ref, arrays.zeros(ref.shape, ref.dtype.base_dtype), use_locking=use_locking)
+
+
+def assert_or_get_global_step(graph: Graph | None = None, global_step_tensor: Any = None) -> Any:
+    """The global step that is given, once checked, or else the graph's."""
+    if global_step_tensor is None:
+        return train.get_global_step(graph)
+    train.assert_global_step(global_step_tensor)
+    return global_step_tensor
 
 
 def add_model_variable(var: Any) -> None:

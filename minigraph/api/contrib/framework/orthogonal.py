@@ -57,3 +57,15 @@ class convolutional_orthogonal_3d(_OrthogonalConvolution):
     """A random cubic kernel for `conv3d` that scales every input's norm by `gain`."""
 
     _RANK = 3
+
+
+class convolutional_delta_orthogonal(Orthogonal):
+    """A kernel that is zero but for an orthogonal matrix at its centre (Xiao et al., 2018)."""
+
+    def __call__(self, shape: Any, dtype: Any = None, partition_info: Any = None) -> Any:
+        *window, rows, columns = tf.TensorShape(shape).as_list()
+        if not 1 <= len(window) <= 3 or rows > columns:
+            raise ValueError(f"A kernel must have 3 to 5 axes, and no more inputs than outputs, but is {shape}.")
+        square = super().__call__([columns, columns], dtype)
+        margins = [[(size - 1) // 2, size // 2] for size in window]
+        return tf.pad(tf.reshape(square[:rows], [1] * len(window) + [rows, columns]), [*margins, [0, 0], [0, 0]])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from minigraph.api import summary, train
-from minigraph.api.contrib.framework.helpers import assert_or_get_global_step
+from minigraph.api.contrib.framework.model_variables import assert_or_get_global_step
 from minigraph.api.train.moving_averages import assign_moving_average
 from minigraph.framework import (
     GraphKeys,

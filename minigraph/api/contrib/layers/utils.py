@@ -6,7 +6,7 @@ from collections import OrderedDict
 from collections.abc import Mapping
 from typing import Any
 
-from minigraph.api.contrib.framework.helpers import smart_cond, smart_constant_value
+from minigraph.api.contrib.framework.conditions import smart_cond, smart_constant_value
 from minigraph.api.layers.windows import per_spatial_axis
 from minigraph.framework import TensorShape, add_to_collections, get_collection, get_collection_ref, get_default_graph
 from minigraph.ops.state import PartitionedVariable
