@@ -5,24 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 import minigraph as tf
-from minigraph.api.contrib.slim.learning import DEFAULT, is_default
+from minigraph.api.contrib.training import loops, wait_for_new_checkpoint
+from minigraph.api.contrib.training.steps import DEFAULT, is_default
 from minigraph.api.train import checkpoints_iterator
 
 __all__ = ["checkpoints_iterator", "evaluate_once", "evaluation_loop", "wait_for_new_checkpoint"]
 
 
-def wait_for_new_checkpoint(
-    checkpoint_dir: str, last_checkpoint: str | None = None, seconds_to_sleep: float = 1, timeout: float | None = None
-) -> Any:
-    """See `contrib.training.wait_for_new_checkpoint`."""
-    return tf.contrib.training.wait_for_new_checkpoint(checkpoint_dir, last_checkpoint, seconds_to_sleep, timeout)
-
-
 def _hooks(num_evals: Any, logdir: Any, summary_op: Any, feed_dict: Any, others: Any) -> list[Any]:
-    hooks = [tf.contrib.training.StopAfterNEvalsHook(num_evals)]
+    hooks = [loops.StopAfterNEvalsHook(num_evals)]
     summary_op = tf.summary.merge_all() if is_default(summary_op) else summary_op
     if summary_op is not None:
-        hooks.append(tf.contrib.training.SummaryAtEndHook(logdir, None, summary_op, feed_dict))
+        hooks.append(loops.SummaryAtEndHook(logdir, None, summary_op, feed_dict))
     return [*hooks, *(others or ())]
 
 
@@ -52,7 +46,7 @@ def evaluate_once(
     hooks = _hooks(num_evals, logdir, summary_op, summary_op_feed_dict, hooks)
     scaffold = _scaffold(initial_op, initial_op_feed_dict, variables_to_restore)
     steps = eval_op, eval_op_feed_dict, final_op, final_op_feed_dict
-    return tf.contrib.training.evaluate_once(checkpoint_path, master, scaffold, *steps, hooks, session_config)
+    return loops.evaluate_once(checkpoint_path, master, scaffold, *steps, hooks, session_config)
 
 
 def evaluation_loop(
@@ -82,6 +76,6 @@ def evaluation_loop(
     scaffold = _scaffold(initial_op, initial_op_feed_dict, variables_to_restore, init_fn)
     steps = eval_op, eval_op_feed_dict, final_op, final_op_feed_dict
     limits = max_number_of_evaluations, timeout, timeout_fn
-    return tf.contrib.training.evaluate_repeatedly(
+    return loops.evaluate_repeatedly(
         checkpoint_dir, master, scaffold, *steps, eval_interval_secs, hooks, session_config, *limits
     )

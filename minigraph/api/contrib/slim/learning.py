@@ -7,11 +7,13 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from minigraph.api import logging, summary
+from minigraph.api import logging
 from minigraph.api import train as training
-from minigraph.api.contrib.layers.optimizing import Gradients, after, multiply_gradients, with_values
-from minigraph.framework import GraphKeys, errors, get_collection, get_collection_ref, get_default_graph, name_scope
-from minigraph.ops import debugging, maths
+from minigraph.api.contrib.layers.optimizing import Gradients, multiply_gradients
+from minigraph.api.contrib.training import steps
+from minigraph.api.contrib.training.steps import DEFAULT, add_gradients_summaries, clip_gradient_norms, is_default
+from minigraph.framework import errors, get_default_graph, name_scope
+from minigraph.ops import maths
 
 __all__ = [
     "add_gradients_summaries",
@@ -21,31 +23,6 @@ __all__ = [
     "train",
     "train_step",
 ]
-
-DEFAULT = 0
-
-
-def is_default(value: Any) -> bool:
-    return isinstance(value, int) and value == DEFAULT
-
-
-def clip_gradient_norms(gradients_to_variables: Gradients, max_norm: Any) -> Gradients:
-    """Clips each gradient's norm on its own."""
-    return [
-        (with_values(each, lambda x: maths.clip_by_norm(x, max_norm)), variable)
-        for each, variable in gradients_to_variables
-    ]
-
-
-def add_gradients_summaries(grads_and_vars: Gradients) -> list[Any]:
-    """For each gradient, a histogram and its norm."""
-    made = []
-    for gradient, variable in grads_and_vars:
-        if gradient is not None:
-            values = getattr(gradient, "values", gradient)
-            made.append(summary.histogram(f"{variable.op.name}/gradient", values))
-            made.append(summary.scalar(f"{variable.op.name}/gradient_norm", maths.global_norm([values])))
-    return made
 
 
 def create_train_op(
@@ -63,24 +40,15 @@ def create_train_op(
     check_numerics: bool = True,
 ) -> Any:
     """The loss, as a tensor that runs the update ops and trains when it is fetched."""
-    global_step = training.get_or_create_global_step() if is_default(global_step) else global_step
-    total_loss = after(get_collection(GraphKeys.UPDATE_OPS) if update_ops is None else update_ops, total_loss)
-    options = (gate_gradients, aggregation_method, colocate_gradients_with_ops)
-    gradients = optimizer.compute_gradients(total_loss, variables_to_train, *options)
-    if gradient_multipliers:
-        gradients = multiply_gradients(gradients, gradient_multipliers)
-    if clip_gradient_norm > 0:
-        gradients = clip_gradient_norms(gradients, clip_gradient_norm)
-    if summarize_gradients:
-        with name_scope("summarize_grads"):
-            add_gradients_summaries(gradients)
-    step = optimizer.apply_gradients(gradients, global_step=global_step)
-    with name_scope("train_op"):
-        if check_numerics:
-            total_loss = debugging.check_numerics(total_loss, "LossTensor is inf or nan")
-        train_op = after([step], total_loss, "control_dependency")
-    get_collection_ref(GraphKeys.TRAIN_OP).append(train_op)
-    return train_op
+
+    def transform(gradients: Gradients) -> Gradients:
+        if gradient_multipliers:
+            gradients = multiply_gradients(gradients, gradient_multipliers)
+        return clip_gradient_norms(gradients, clip_gradient_norm) if clip_gradient_norm > 0 else gradients
+
+    given = total_loss, optimizer, global_step, update_ops, variables_to_train
+    options = summarize_gradients, gate_gradients, aggregation_method, colocate_gradients_with_ops, check_numerics
+    return steps.create_train_op(*given, transform, *options)
 
 
 def train_step(sess: Any, train_op: Any, global_step: Any, train_step_kwargs: Mapping[str, Any]) -> tuple[Any, bool]:

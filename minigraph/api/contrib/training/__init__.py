@@ -1,14 +1,12 @@
 """`contrib.training`: hyperparameters, bucketed batches, and loops that train and evaluate."""
 
 from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
-from minigraph.api.contrib.slim.learning import add_gradients_summaries, clip_gradient_norms, multiply_gradients
+from minigraph.api.contrib.layers.optimizing import multiply_gradients
 from minigraph.api.contrib.training.buckets import bucket, bucket_by_sequence_length
 from minigraph.api.contrib.training.hparams import HParams, parse_values
 from minigraph.api.contrib.training.loops import (
     StopAfterNEvalsHook,
     SummaryAtEndHook,
-    clip_gradient_norms_fn,
-    create_train_op,
     evaluate_once,
     evaluate_repeatedly,
     get_or_create_eval_step,
@@ -21,6 +19,12 @@ from minigraph.api.contrib.training.sampling import (
     resample_at_rate,
     stratified_sample,
     weighted_resample,
+)
+from minigraph.api.contrib.training.steps import (
+    add_gradients_summaries,
+    clip_gradient_norms,
+    clip_gradient_norms_fn,
+    create_train_op,
 )
 from minigraph.api.train import checkpoints_iterator
 

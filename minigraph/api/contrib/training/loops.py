@@ -3,45 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from types import SimpleNamespace
 from typing import Any
 
 from minigraph.api import logging, summary
 from minigraph.api import train as training
-from minigraph.api.contrib.slim import learning
 from minigraph.api.train.loading import wait_for_other
 from minigraph.api.train.run_hooks import SessionRunHook
 from minigraph.framework import GraphKeys, control_dependencies, dtypes, get_collection, nest
 from minigraph.ops import basic, random, state
-
-
-def clip_gradient_norms_fn(max_norm: Any) -> Any:
-    """A `transform_grads_fn` that clips each gradient's norm."""
-    return lambda gradients_to_variables: learning.clip_gradient_norms(gradients_to_variables, max_norm)
-
-
-def create_train_op(
-    total_loss: Any,
-    optimizer: Any,
-    global_step: Any = 0,
-    update_ops: Sequence[Any] | None = None,
-    variables_to_train: Sequence[Any] | None = None,
-    transform_grads_fn: Any = None,
-    summarize_gradients: bool = False,
-    gate_gradients: int = 1,
-    aggregation_method: Any = None,
-    colocate_gradients_with_ops: bool = False,
-    check_numerics: bool = True,
-) -> Any:
-    """The loss, as a tensor that runs the update ops and trains when it is fetched. 0 stands for the global step."""
-    transform = transform_grads_fn or (lambda pairs: pairs)
-    transforming = SimpleNamespace(
-        compute_gradients=lambda *args: transform(optimizer.compute_gradients(*args)),
-        apply_gradients=optimizer.apply_gradients,
-    )
-    given = total_loss, transforming, global_step, update_ops, variables_to_train
-    options = summarize_gradients, gate_gradients, aggregation_method, colocate_gradients_with_ops
-    return learning.create_train_op(*given, 0, *options, check_numerics=check_numerics)
 
 
 def train(
