@@ -41,7 +41,8 @@ class Catalog:
         name, arguments = (config, {}) if isinstance(config, str) else (config.get("class_name"), config.get("config"))
         found = (custom_objects or {}).get(name) or getattr(self._module, str(name), None)
         if not callable(found) or arguments is None:
-            raise ValueError(f"Unknown {self._kind}: {config!r}")
+            names = [each for each in self._module.__all__ if each not in ("deserialize", "get", "serialize")]
+            raise ValueError(f"Unknown {self._kind}: {config!r}. The names are {', '.join(names)}.")
         if isinstance(found, type):
             return found.from_config(arguments) if hasattr(found, "from_config") else found(**arguments)
         # Such as `l2` or `he_normal`, which makes the object that is wanted.

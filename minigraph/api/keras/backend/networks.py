@@ -9,6 +9,7 @@ from typing import Any
 import minigraph as tf
 from minigraph.api.keras.backend.maths import repeat_elements
 from minigraph.api.keras.backend.settings import checked_format, epsilon, learning_phase
+from minigraph.api.layers.named import hard_sigmoid
 from minigraph.framework.conversion import convert
 from minigraph.ops.arrays.known_sizes import size_along
 
@@ -57,10 +58,6 @@ def relu(x: Any, alpha: float = 0.0, max_value: Any = None, threshold: float = 0
 def elu(x: Any, alpha: float = 1.0) -> Any:
     y = tf.nn.elu(x)
     return y if alpha == 1 else tf.where(y > 0, y, alpha * y)
-
-
-def hard_sigmoid(x: Any) -> Any:
-    return tf.clip_by_value(convert(x) * 0.2 + 0.5, 0.0, 1.0)
 
 
 def softmax(x: Any, axis: int = -1) -> Any:
