@@ -12,6 +12,7 @@ from minigraph.api.keras._catalog import Catalog, Configured, serialize
 from minigraph.framework import Tensor, name_scope
 from minigraph.framework.conversion import convert
 from minigraph.ops import arrays, maths, nn
+from minigraph.ops.debugging.alignment import fitted_weights
 
 __all__ = [
     "KLD",
@@ -145,7 +146,8 @@ def binary_crossentropy(y_true: Tensor, y_pred: Tensor, from_logits: bool = Fals
 def categorical_crossentropy(
     y_true: Tensor, y_pred: Tensor, from_logits: bool = False, label_smoothing: Any = 0
 ) -> Any:
-    classes = maths.cast(arrays.shape(y_true)[-1], y_pred.dtype)
+    # TensorFlow counts along the second axis, even of sequences: see docs/layers.md.
+    classes = maths.cast(arrays.shape(y_true)[:2][-1], y_pred.dtype)
     smoothed = y_true * (1.0 - label_smoothing) + label_smoothing / classes
     return backend.categorical_crossentropy(smoothed, y_pred, from_logits)
 
@@ -187,11 +189,7 @@ class Loss(Configured):
             # TensorFlow weighs and sums in single precision, whatever the type of the losses.
             losses = maths.cast(losses, "float32")
             if sample_weight is not None:
-                weights = maths.cast(sample_weight, "float32")
-                ranks = (weights.shape.rank, losses.shape.rank)
-                if ranks[0] and ranks[1] is not None and abs(extra := ranks[0] - ranks[1]) == 1:
-                    weights = arrays.squeeze(weights, [-1]) if extra > 0 else weights[..., None]
-                losses = losses * weights
+                losses = losses * fitted_weights(maths.cast(sample_weight, "float32"), losses)
             if self.reduction != "none":
                 count = 1.0 if self.reduction == "sum" else maths.cast(arrays.size(losses), "float32")
                 losses = maths.div_no_nan(maths.reduce_sum(losses), count)

@@ -17,7 +17,11 @@ from minigraph.framework import (
 )
 from minigraph.framework.modes import executing_eagerly
 from minigraph.ops import arrays, maths, state
-from minigraph.ops.debugging.alignment import broadcast_weights, expand_if, match_ranks, rank_gap, squeeze_if
+from minigraph.ops.debugging.alignment import (
+    broadcast_weights,
+    fitted_weights,
+    match_ranks,
+)
 from minigraph.ops.state.initial_values import copy_op
 
 Collections: TypeAlias = str | Iterable[str] | None
@@ -62,19 +66,6 @@ def _for_all_replicas(tensor: Tensor, done: dict[Operation, Sequence[Tensor]]) -
         else:
             done[op] = copy_op(op, [_for_all_replicas(x, done) for x in op.inputs])
     return done[op][tensor.value_index]
-
-
-def fitted_weights(weights: Any, values: Tensor) -> Tensor | None:
-    """Adds or drops a last axis of size 1 if that gives the weights the rank of the values."""
-    if weights is None:
-        return None
-    tensor = convert_to_tensor(weights)
-    if tensor.shape.rank == 0:
-        return tensor
-    gap = rank_gap(tensor, values)
-    if tensor.shape.rank is None:
-        gap = gap * maths.minimum(arrays.rank(tensor), 1)  # A scalar stays one.
-    return expand_if(squeeze_if(tensor, gap, 1), gap, -1)
 
 
 def aligned(labels: Any, predictions: Any, weights: Any) -> tuple[Tensor, Tensor, Tensor | None]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from minigraph.api.metrics.common import Collections, Metric, accumulator, aligned, fitted_weights, published, weighted
+from minigraph.api.metrics.common import Collections, Metric, accumulator, aligned, published, weighted
 from minigraph.framework import Tensor, control_dependencies, dtypes, name_scope
 from minigraph.ops import arrays, maths, state
-from minigraph.ops.debugging.alignment import broadcast_weights
+from minigraph.ops.debugging.alignment import broadcast_weights, fitted_weights
 
 
 def _running_ratio(total: Any, count: Any, amount: Tensor, weight: Tensor) -> Metric:

@@ -6,7 +6,7 @@ from typing import Any
 
 from minigraph.framework import Tensor, convert_to_tensor, replicas
 from minigraph.ops import arrays, maths
-from minigraph.ops.debugging.alignment import broadcast_weights
+from minigraph.ops.debugging.alignment import broadcast_weights, fitted_weights
 
 
 def _replica_count(function: str) -> int:
@@ -20,12 +20,7 @@ def compute_average_loss(per_example_loss: Any, sample_weight: Any = None, globa
     """The sum of the losses over `global_batch_size`, which by default takes all replicas' batches to be like this."""
     losses = convert_to_tensor(per_example_loss)
     if sample_weight is not None:
-        weights = maths.cast(sample_weight, losses.dtype)
-        if weights.shape.rank and losses.shape.rank == weights.shape.rank + 1:
-            weights = weights[..., None]
-        elif weights.shape.rank and losses.shape.rank == weights.shape.rank - 1:
-            weights = arrays.squeeze(weights, [-1])
-        losses = losses * broadcast_weights(weights, losses)
+        losses = losses * broadcast_weights(fitted_weights(maths.cast(sample_weight, losses.dtype), losses), losses)
     if global_batch_size is None:
         global_batch_size = arrays.shape(losses)[0] * _replica_count("compute_average_loss")
     return maths.div_no_nan(maths.reduce_sum(losses), maths.cast(global_batch_size, losses.dtype))

@@ -52,6 +52,19 @@ def match_ranks(labels: Any, predictions: Any, expected_gap: int = 0) -> tuple[T
         return squeeze_if(labels, gap, expected_gap - 1), squeeze_if(predictions, gap, expected_gap + 1)
 
 
+def fitted_weights(weights: Any, values: Tensor) -> Tensor | None:
+    """Adds or drops a last axis of size 1 if that gives the weights the rank of the values."""
+    if weights is None:
+        return None
+    tensor = convert_to_tensor(weights)
+    if tensor.shape.rank == 0:
+        return tensor
+    gap = rank_gap(tensor, values)
+    if tensor.shape.rank is None:
+        gap = gap * maths.minimum(arrays.rank(tensor), 1)  # A scalar stays one.
+    return expand_if(squeeze_if(tensor, gap, 1), gap, -1)
+
+
 def assert_broadcastable(weights: Tensor, values: Tensor) -> Operation:
     """Asserts that weights are a scalar, or have the rank of the values and in each axis their size or 1."""
     with name_scope("assert_broadcastable", values=[weights, values]):

@@ -6,10 +6,11 @@ import math
 from typing import Any
 
 import minigraph as tf
-from minigraph.api.metrics.common import Collections, Metric, accumulator, aligned, fitted_weights, published, weighted
+from minigraph.api.metrics.common import Collections, Metric, accumulator, aligned, published, weighted
 from minigraph.framework import control_dependencies, dtypes, name_scope
 from minigraph.ops import arrays, maths, state
 from minigraph.ops.basic import identity
+from minigraph.ops.debugging.alignment import fitted_weights
 
 
 def count(
