@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-import secrets
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from minigraph.api.contrib.distributions.bijectors import Reshape
 from minigraph.api.distributions.base import NOT_REPARAMETERIZED, Distribution, joined
@@ -56,7 +57,8 @@ class Autoregressive(_Wrapping):
 
     def _sample_n(self, n: Any, seed: int | None = None) -> Any:
         # Every step must draw the same noise, so that the parts that have settled stay as they are.
-        seed = secrets.randbits(31) if seed is None else seed
+        # NumPy's generator decides, so that seeding it makes a program repeatable.
+        seed = int(np.random.randint(2**31)) if seed is None else seed
         samples = self.distribution0.sample(n, seed=seed)
         for _ in range(self.num_steps):
             samples = self.distribution_fn(samples).sample(seed=seed)

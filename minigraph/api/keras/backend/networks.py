@@ -9,6 +9,7 @@ from typing import Any
 import minigraph as tf
 from minigraph.api.keras.backend.maths import repeat_elements
 from minigraph.api.keras.backend.settings import checked_format, epsilon, learning_phase
+from minigraph.api.keras.backend.values import chosen_seed
 from minigraph.api.layers.named import hard_sigmoid
 from minigraph.framework.conversion import convert
 from minigraph.ops.arrays.known_sizes import size_along
@@ -69,7 +70,7 @@ def l2_normalize(x: Any, axis: Any = None) -> Any:
 
 
 def dropout(x: Any, level: Any, noise_shape: Any = None, seed: int | None = None) -> Any:
-    return tf.nn.dropout(x, rate=level, noise_shape=noise_shape, seed=seed)
+    return tf.nn.dropout(x, rate=level, noise_shape=noise_shape, seed=chosen_seed(seed))
 
 
 def in_top_k(predictions: Any, targets: Any, k: Any) -> Any:

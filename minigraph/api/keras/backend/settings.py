@@ -45,7 +45,7 @@ class _Settings:
     session: Session | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class GraphState:
     phase: Any = None
     uids: Counter[str] = field(default_factory=Counter)
@@ -53,11 +53,16 @@ class GraphState:
 
 
 _settings = _Settings()
-_graphs: weakref.WeakKeyDictionary[framework.Graph, GraphState] = weakref.WeakKeyDictionary()
+_states: weakref.WeakSet[GraphState] = weakref.WeakSet()
 
 
 def graph_state(graph: framework.Graph | None = None) -> GraphState:
-    return _graphs.setdefault(graph or framework.get_default_graph(), GraphState())
+    """The graph holds it, since it holds the graph's tensors. Functions share that of their callers."""
+    holder: list[GraphState] = (graph or framework.get_default_graph()).outermost.get_collection_ref(("__keras",))
+    if not holder or holder[0] not in _states:
+        holder[:] = [GraphState()]
+        _states.add(holder[0])
+    return holder[0]
 
 
 def backend() -> str:
@@ -107,7 +112,7 @@ def get_uid(prefix: str = "") -> int:
 
 
 def reset_uids() -> None:
-    for each in _graphs.values():
+    for each in _states:
         each.uids.clear()
 
 
@@ -166,5 +171,5 @@ def get_session(op_input_list: Any = ()) -> Any:
 def clear_session() -> None:
     """Starts afresh with a new default graph."""
     framework.reset_default_graph()
-    _graphs.clear()
+    _states.clear()
     _settings.session = None

@@ -98,21 +98,21 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = "int32") ->
     return tf.cast(tf.range(tf.maximum(start, 0) if stop is None else start, stop, step, name="arange"), dtype)
 
 
-def _seed(seed: int | None) -> int:
+def chosen_seed(seed: int | None) -> int:
     """NumPy's generator decides, so that seeding it makes a program repeatable."""
     return int(np.random.randint(10_000_000)) if seed is None else seed
 
 
 def random_normal(shape: Any, mean: Any = 0.0, stddev: Any = 1.0, dtype: Any = None, seed: int | None = None) -> Any:
-    return tf.random_normal(shape, mean, stddev, dtype or floatx(), _seed(seed))
+    return tf.random_normal(shape, mean, stddev, dtype or floatx(), chosen_seed(seed))
 
 
 def truncated_normal(shape: Any, mean: Any = 0.0, stddev: Any = 1.0, dtype: Any = None, seed: int | None = None) -> Any:
-    return tf.truncated_normal(shape, mean, stddev, dtype or floatx(), _seed(seed))
+    return tf.truncated_normal(shape, mean, stddev, dtype or floatx(), chosen_seed(seed))
 
 
 def random_uniform(shape: Any, minval: Any = 0.0, maxval: Any = 1.0, dtype: Any = None, seed: int | None = None) -> Any:
-    return tf.random_uniform(shape, minval, maxval, dtype or floatx(), _seed(seed))
+    return tf.random_uniform(shape, minval, maxval, dtype or floatx(), chosen_seed(seed))
 
 
 def random_binomial(shape: Any, p: Any = 0.0, dtype: Any = None, seed: int | None = None) -> Any:
