@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.framework import Tensor, as_dtype, convert_to_tensor, dtypes, name_scope
+from minigraph.framework import Tensor, as_dtype, convert_to_tensor, dtypes, is_tensor, name_scope
 from minigraph.ops import arrays, maths
 from minigraph.ops.basic import identity
 from minigraph.ops.debugging.requiring import required
@@ -80,7 +80,7 @@ def adjust_contrast(images: Any, contrast_factor: Any) -> Tensor:
 def adjust_gamma(image: Any, gamma: Any = 1, gain: Any = 1) -> Tensor:
     """Computes `gain * image ** gamma`, on the scale where white is 1."""
     message = "Gamma should be a non-negative real number."
-    if isinstance(gamma, Tensor):
+    if is_tensor(gamma):
         gamma = required(gamma, gamma >= 0, message)
     elif gamma < 0:
         raise ValueError(message)

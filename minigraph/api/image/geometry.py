@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from minigraph.framework import Tensor, TensorShape, convert_to_tensor, dtypes, name_scope
+from minigraph.framework import Tensor, TensorShape, convert_to_tensor, dtypes, is_tensor, name_scope
 from minigraph.ops import arrays, control, maths, random
 from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.core import constant_shape, constant_value
@@ -39,7 +39,7 @@ def _demand(x: Tensor, condition: Any, message: str) -> Tensor:
 
 
 def _with_area(x: Tensor, like: Tensor, *area: Any) -> Tensor:
-    known = [constant_value(size) if isinstance(size, Tensor) else size for size in area]
+    known = [constant_value(convert_to_tensor(size)) if is_tensor(size) else size for size in area]
     shape = like.shape.as_list()
     x.set_shape([*shape[:-3], *(None if size is None else int(size) for size in known), shape[-1]])
     return x
