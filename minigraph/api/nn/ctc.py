@@ -118,6 +118,9 @@ def ctc_loss_v2(
         blank = (blank_index or 0) % classes
         if not isinstance(labels, SparseTensor):
             labels, counts, lengths = (maths.cast(each, "int32") for each in (labels, label_length, logit_length))
+            is_padding = ~arrays.sequence_mask(counts, arrays.shape(labels)[1])
+            is_label = is_padding | ((labels >= 0) & (labels < classes))
+            labels = required(labels, is_label, "All labels must be at least 0, and below num_classes.")
             return convert_to_tensor(_loss(labels, counts, logits, lengths, blank))
         if blank_index is None:
             raise ValueError("blank_index must be given when using SparseTensor labels.")

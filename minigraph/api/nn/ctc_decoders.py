@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from minigraph.api.nn.ctc import TOO_LONG
 from minigraph.api.nn.recurrent import swap_time_and_batch
 from minigraph.framework import Tensor, convert_to_tensor, dtypes, name_scope
 from minigraph.framework.sparse_tensor import SparseTensor
 from minigraph.ops import arrays, maths, nn
 from minigraph.ops.debugging import py_func
+from minigraph.ops.debugging.requiring import required
 
 Decoded = tuple[list[SparseTensor], Tensor]
 Labels = tuple[int, ...]
@@ -34,7 +36,9 @@ def ctc_greedy_decoder(inputs: Any, sequence_length: Any, merge_repeated: bool =
     with name_scope("CTCGreedyDecoder", values=[inputs]):
         logits = swap_time_and_batch(convert_to_tensor(inputs))
         _, steps, classes = arrays.unstack(arrays.shape(logits, out_type="int64"), 3)
-        best, is_frame = maths.argmax(logits, 2), arrays.sequence_mask(maths.cast(sequence_length, "int64"), steps)
+        lengths = maths.cast(sequence_length, "int64")
+        lengths = required(lengths, lengths <= steps, TOO_LONG)
+        best, is_frame = maths.argmax(logits, 2), arrays.sequence_mask(lengths, steps)
         is_kept = is_frame & (best < classes - 1)
         if merge_repeated:
             is_kept &= maths.not_equal(best, arrays.pad(best, [[0, 0], [1, 0]], constant_values=-1)[:, :-1])
