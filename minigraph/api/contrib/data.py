@@ -38,6 +38,7 @@ from minigraph.api.data.experimental import (
     unique,
 )
 from minigraph.api.data.experimental.transforms import Transformation
+from minigraph.framework import constant, dtypes
 from minigraph.ops import arrays
 
 __all__ = [
@@ -129,7 +130,8 @@ def assert_element_shape(expected_shapes: Any) -> Transformation:
 
 def reduce_dataset(dataset: Dataset, reducer: Reducer) -> Any:
     """The result of a `Reducer` over all the elements."""
-    return get_single_element(dataset.apply(group_by_reducer(lambda *_: 0, reducer)))
+    first = reducer.init_func(constant(0, dtypes.int64))
+    return reducer.finalize_func(dataset.reduce(first, reducer.reduce_func))
 
 
 def read_batch_features(

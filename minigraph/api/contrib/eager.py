@@ -44,7 +44,7 @@ __all__ = [
 ]
 
 defun, py_func, in_eager_mode, Iterator = function, py_function, executing_eagerly, iter
-Variable = functools.partial(state.Variable, use_resource=True)
+Variable = state.ResourceVariable
 
 
 def num_gpus() -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 from minigraph.api.distributions.base import NOT_REPARAMETERIZED, Distribution, RegisterKL, joined, kl_divergence
 from minigraph.api.distributions.discrete import Categorical
-from minigraph.framework import convert_to_tensor
+from minigraph.framework import TensorShape
 from minigraph.ops import arrays, maths
 from minigraph.ops.core import constant_value
 from minigraph.ops.nn.probabilities import log_softmax
@@ -24,26 +24,34 @@ class Independent(Distribution):
         validate_args: bool = False,
         name: str | None = None,
     ) -> None:
-        self.distribution, rank = distribution, distribution.batch_shape.rank
-        count = max(rank - 1, 0) if reinterpreted_batch_ndims is None else reinterpreted_batch_ndims
-        if (known := constant_value(convert_to_tensor(count))) is None or (rank is not None and known > rank):
-            raise ValueError("reinterpreted_batch_ndims must be a constant that does not exceed the batch's rank.")
-        self.reinterpreted_batch_ndims = int(known)
-        self._cut, self._axes = -int(known) or rank, list(range(-int(known), 0))
+        self.distribution, rank, count = distribution, distribution.batch_shape.rank, reinterpreted_batch_ndims
+        inner_rank = arrays.size(distribution.batch_shape_tensor()) if rank is None else rank
+        count = maths.to_int32(maths.maximum(inner_rank - 1, 0) if count is None else count)
+        known = constant_value(count)
+        if known is not None and (known < 0 or (rank is not None and known > rank)):
+            raise ValueError(f"reinterpreted_batch_ndims is {known}, but the batch is {distribution.batch_shape}.")
+        self.reinterpreted_batch_ndims: Any = count if known is None else int(known)
+        self._batch_rank = inner_rank - self.reinterpreted_batch_ndims
+        self._axes = maths.range(-count, 0) if known is None else list(range(-int(known), 0))
         kind, name = distribution.reparameterization_type, name or f"Independent{distribution.name}"
         super().__init__(distribution.dtype, kind, validate_args, distribution.allow_nan_stats, name=name)
 
     def _batch_shape(self) -> Any:
-        return self.distribution.batch_shape[: self._cut]
+        return self.distribution.batch_shape[: self._batch_rank] if isinstance(self._batch_rank, int) else None
 
     def _batch_shape_tensor(self) -> Any:
-        return self.distribution.batch_shape_tensor()[: self._cut]
+        return self.distribution.batch_shape_tensor()[: self._batch_rank]
 
     def _event_shape(self) -> Any:
-        return self.distribution.batch_shape[self._cut :].concatenate(self.distribution.event_shape)
+        if isinstance(self._batch_rank, int):
+            taken = self.distribution.batch_shape[self._batch_rank :]
+        else:
+            taken = TensorShape([None] * len(self._axes) if isinstance(self._axes, list) else None)
+        return taken.concatenate(self.distribution.event_shape)
 
     def _event_shape_tensor(self) -> Any:
-        return joined(self.distribution.batch_shape_tensor()[self._cut :], self.distribution.event_shape_tensor())
+        taken = self.distribution.batch_shape_tensor()[self._batch_rank :]
+        return joined(taken, self.distribution.event_shape_tensor())
 
     def _sample_n(self, n: Any, seed: int | None = None) -> Any:
         return self.distribution.sample(n, seed)
@@ -66,7 +74,8 @@ class Independent(Distribution):
 
 @RegisterKL(Independent, Independent)
 def _independent_divergence(a: Independent, b: Independent, name: str | None = None) -> Any:
-    if a._axes != b._axes or not a.event_shape.is_compatible_with(b.event_shape):
+    pairs = (a, b), (a.distribution, b.distribution)
+    if not all(first.event_shape.is_compatible_with(second.event_shape) for first, second in pairs):
         raise ValueError("Event shapes do not match.")
     return maths.reduce_sum(kl_divergence(a.distribution, b.distribution), a._axes)
 

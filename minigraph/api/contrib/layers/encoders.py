@@ -7,8 +7,10 @@ from typing import Any
 from minigraph.api.contrib.framework.model_variables import model_variable
 from minigraph.api.contrib.framework.scoping import add_arg_scope
 from minigraph.api.contrib.layers.common import channel_order, parameter
+from minigraph.api.contrib.layers.plain import dense_to_sparse
 from minigraph.api.layers.named import ONES
-from minigraph.framework import convert_to_tensor, name_scope
+from minigraph.api.nn.sparse_embeddings import safe_embedding_lookup_sparse
+from minigraph.framework import SparseTensor, convert_to_tensor, convert_to_tensor_or_sparse_tensor, name_scope
 from minigraph.ops import arrays, maths, nn
 from minigraph.ops.arrays.known_sizes import size_along
 from minigraph.ops.random.initializers import Constant
@@ -59,14 +61,20 @@ def bow_encoder(
     scope: Any = None,
     reuse: Any = None,
 ) -> Any:
-    """The mean of the embeddings of each row of ids. With `sparse_lookup`, the id 0 is padding and does not count."""
+    """The mean of the embeddings of each row of ids.
+
+    With `sparse_lookup`, negative ids do not count, nor does 0 in dense ones. A row without any others counts as [0].
+    """
     with variable_scope(scope, "bow_encoder", [ids], reuse=reuse):
         table = _table([vocab_size, embed_dim], initializer, regularizer, trainable)
-        rows = nn.embedding_lookup(table, ids)
-        if not sparse_lookup:
-            return maths.reduce_mean(rows, 1)
-        counted = arrays.expand_dims(maths.cast(maths.not_equal(ids, 0), rows.dtype), -1)
-        return maths.div_no_nan(maths.reduce_sum(rows * counted, 1), maths.reduce_sum(counted, 1))
+        if sparse_lookup:
+            bags = ids if isinstance(ids, SparseTensor) else dense_to_sparse(ids)
+            means = safe_embedding_lookup_sparse(table, bags, default_id=0)
+            means.set_shape(convert_to_tensor_or_sparse_tensor(ids).shape[:-1].concatenate(table.shape[1:]))
+            return means
+        if isinstance(ids, SparseTensor):
+            raise TypeError("Sparse ids need sparse_lookup=True.")
+        return maths.reduce_mean(nn.embedding_lookup(table, ids), 1)
 
 
 @add_arg_scope
