@@ -80,9 +80,11 @@ class _Circulant(LinearOperator):
     def _log_abs_determinant(self) -> Tensor:
         return self._given_out(maths.reduce_sum(maths.log(abs(self.spectrum)), self._axes))
 
+    def _is_invertible(self) -> Tensor:
+        return maths.not_equal(self.spectrum, 0)
+
     def inverse(self, name: str = "inverse") -> LinearOperator:
-        if self.is_non_singular is False:
-            raise ValueError("Cannot take the inverse: this operator represents a singular matrix.")
+        self._require_inverse()
         with self._scope(name):
             return type(self)(
                 1 / self.spectrum, self.dtype, self.is_non_singular, self.is_self_adjoint, self.is_positive_definite

@@ -6,25 +6,41 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minigraph.api.linalg.operators import LinearOperator, LinearOperatorFullMatrix, with_common_batch
+from minigraph.api.linalg.operators import (
+    LinearOperator,
+    LinearOperatorFullMatrix,
+    settled,
+    shared_hints,
+    with_common_batch,
+)
 from minigraph.framework import Tensor, convert_to_tensor, dtypes
 from minigraph.ops import arrays, linalg, maths
 from minigraph.ops.linalg.routines import adjoint_of
 
+_KEPT_HINTS = ("is_non_singular", "is_self_adjoint", "is_positive_definite")
+
+
+def _hints_of(operator: LinearOperator) -> dict[str, Any]:
+    return {key: getattr(operator, key) for key in _KEPT_HINTS}
+
 
 class _Folded(LinearOperatorFullMatrix):
     _combine: Callable[[Tensor, Tensor], Tensor]
+    _inherited: tuple[str, ...] = _KEPT_HINTS
+    """The hints that hold for the result if they hold for all its parts."""
 
     def __init__(self, operators: Sequence[LinearOperator], *hints: Any, **named_hints: Any) -> None:
         self.operators = list(operators)
         if not self.operators:
             raise ValueError("Expected a non-empty list of operators.")
         dense = functools.reduce(type(self)._combine, [each.to_dense() for each in self.operators])
-        super().__init__(dense, *hints, **named_hints)
+        super().__init__(dense, **settled(hints, named_hints, **shared_hints(self.operators, *self._inherited)))
 
 
 class LinearOperatorComposition(_Folded):
     """The product of operators."""
+
+    _inherited = ("is_non_singular",)
 
     @staticmethod
     def _combine(a: Tensor, b: Tensor) -> Tensor:
@@ -56,7 +72,7 @@ class LinearOperatorAdjoint(LinearOperatorFullMatrix):
 
     def __init__(self, operator: LinearOperator, *hints: Any, **named_hints: Any) -> None:
         self.operator = operator
-        super().__init__(adjoint_of(operator.to_dense()), *hints, **named_hints)
+        super().__init__(adjoint_of(operator.to_dense()), **settled(hints, named_hints, **_hints_of(operator)))
 
 
 class LinearOperatorInversion(LinearOperatorFullMatrix):
@@ -64,7 +80,9 @@ class LinearOperatorInversion(LinearOperatorFullMatrix):
 
     def __init__(self, operator: LinearOperator, *hints: Any, **named_hints: Any) -> None:
         self.operator = operator
-        super().__init__(linalg.matrix_inverse(operator.to_dense()), *hints, **named_hints)
+        operator._require_inverse()
+        given = settled(hints, named_hints, **_hints_of(operator))
+        super().__init__(linalg.matrix_inverse(operator.to_dense()), **given)
 
 
 class LinearOperatorLowRankUpdate(LinearOperatorFullMatrix):
@@ -84,7 +102,10 @@ class LinearOperatorLowRankUpdate(LinearOperatorFullMatrix):
         self.u, self.v = (convert_to_tensor(x, base_operator.dtype) for x in (u, u if v is None else v))
         self.diag_update = None if diag_update is None else convert_to_tensor(diag_update, base_operator.dtype)
         left = self.u if self.diag_update is None else self.u * self.diag_update[..., None, :]
-        super().__init__(base_operator.to_dense() + maths.matmul(left, self.v, adjoint_b=True), *hints, **named_hints)
+        adds_squares = v is None and (diag_update is None or is_diag_update_positive)
+        kept = shared_hints([base_operator], "is_self_adjoint", "is_positive_definite") if adds_squares else {}
+        dense = base_operator.to_dense() + maths.matmul(left, self.v, adjoint_b=True)
+        super().__init__(dense, **settled(hints, named_hints, **kept))
 
 
 class LinearOperatorHouseholder(LinearOperatorFullMatrix):
@@ -94,7 +115,8 @@ class LinearOperatorHouseholder(LinearOperatorFullMatrix):
         self.reflection_axis = convert_to_tensor(reflection_axis)
         unit = self.reflection_axis / maths.norm(self.reflection_axis, axis=-1, keepdims=True)
         identity = arrays.eye(arrays.shape(unit)[-1], dtype=unit.dtype)
-        super().__init__(identity - 2 * unit[..., None] * maths.conj(unit)[..., None, :], *hints, **named_hints)
+        given = settled(hints, named_hints, is_self_adjoint=True, is_positive_definite=False)
+        super().__init__(identity - 2 * unit[..., None] * maths.conj(unit)[..., None, :], **given)
 
 
 class LinearOperatorToeplitz(LinearOperatorFullMatrix):
@@ -108,10 +130,19 @@ class LinearOperatorToeplitz(LinearOperatorFullMatrix):
 
 
 class LinearOperatorZeros(LinearOperatorFullMatrix):
-    """Matrices of zeros."""
+    """Matrices of zeros. `assert_proper_shapes` has no effect: sizes are always checked."""
 
     def __init__(
-        self, num_rows: Any, num_columns: Any = None, batch_shape: Any = None, dtype: Any = None, **named_hints: Any
+        self,
+        num_rows: Any,
+        num_columns: Any = None,
+        batch_shape: Any = None,
+        dtype: Any = None,
+        *hints: Any,
+        **named_hints: Any,
     ) -> None:
         like = arrays.eye(num_rows, num_columns, batch_shape, dtype or dtypes.float32)
-        super().__init__(arrays.zeros_like(like), **{"is_non_singular": False, **named_hints})
+        implied = {"is_non_singular": False, "is_positive_definite": False}
+        if num_columns is None:
+            implied["is_self_adjoint"] = True
+        super().__init__(arrays.zeros_like(like), **settled(hints, named_hints, "assert_proper_shapes", **implied))

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from minigraph.framework import Dimension, DType, Tensor, TensorShape, convert_to_tensor, dtypes, name_scope
 from minigraph.ops import arrays, linalg, maths
@@ -10,6 +13,30 @@ from minigraph.ops.basic import group
 from minigraph.ops.debugging.requiring import required
 from minigraph.ops.linalg.routines import adjoint_of
 from minigraph.ops.linalg.solving import slogdet
+
+_HINTS = ("is_non_singular", "is_self_adjoint", "is_positive_definite", "is_square")
+
+
+def settled(hints: Sequence[Any], named_hints: Mapping[str, Any], *own: str, **implied: bool | None) -> dict[str, Any]:
+    """The last arguments of `LinearOperator` by name, with the hints that follow from an operator's structure.
+
+    Those in `own` stand between the hints and the name, and are left out.
+    """
+    by_position = dict(zip((*_HINTS, *own, "name"), hints))
+    if len(by_position) < len(hints) or by_position.keys() & named_hints.keys():
+        raise TypeError(f"An operator got too many hints, or one twice: {hints} and {named_hints}.")
+    given = {key: value for key, value in {**by_position, **named_hints}.items() if key not in own}
+    for key, value in implied.items():
+        if given.get(key) is None:
+            given[key] = value
+        elif value is not None and bool(given[key]) != value:
+            raise ValueError(f"This operator always has {key}={value}.")
+    return given
+
+
+def shared_hints(operators: Sequence[LinearOperator], *keys: str) -> dict[str, bool]:
+    """Those of the hints that hold for all the operators."""
+    return {key: True for key in keys if all(getattr(each, key) for each in operators)}
 
 
 def with_common_batch(*matrices: Tensor) -> list[Tensor]:
@@ -105,7 +132,8 @@ class LinearOperator:
     def matmul(self, x: Any, adjoint: bool = False, adjoint_arg: bool = False, name: str = "matmul") -> Any:
         """The product with a matrix, or with another operator. The flags take the adjoint of either first."""
         if isinstance(x, LinearOperator):
-            return LinearOperatorFullMatrix(self.matmul(x.to_dense(), adjoint, adjoint_arg, name))
+            product = self.matmul(x.to_dense(), adjoint, adjoint_arg, name)
+            return LinearOperatorFullMatrix(product, **shared_hints([self, x], "is_non_singular"))
         with self._scope(name):
             x = convert_to_tensor(x, self.dtype, "x")
             self.shape[-2 if adjoint else -1].assert_is_compatible_with(x.shape[-1 if adjoint_arg else -2])
@@ -119,7 +147,8 @@ class LinearOperator:
         if self.is_non_singular is False or self.is_square is False:
             raise NotImplementedError("Exact solve is not implemented for an operator that is singular or not square.")
         if isinstance(rhs, LinearOperator):
-            return LinearOperatorFullMatrix(self.solve(rhs.to_dense(), adjoint, adjoint_arg, name))
+            solution = self.solve(rhs.to_dense(), adjoint, adjoint_arg, name)
+            return LinearOperatorFullMatrix(solution, **shared_hints([self, rhs], "is_non_singular"))
         with self._scope(name):
             rhs = convert_to_tensor(rhs, self.dtype, "rhs")
             return self._solve(adjoint_of(rhs) if adjoint_arg else rhs, adjoint=adjoint)
@@ -151,12 +180,17 @@ class LinearOperator:
     H = property(adjoint)
 
     def inverse(self, name: str = "inverse") -> LinearOperator:
+        self._require_inverse()
         return LinearOperatorFullMatrix(linalg.matrix_inverse(self.to_dense(name)), *self._hints())
 
     def cholesky(self, name: str = "cholesky") -> LinearOperator:
         if not (self.is_self_adjoint and self.is_positive_definite):
             raise ValueError("Cannot take the Cholesky decomposition: not a positive definite self adjoint matrix.")
         return LinearOperatorLowerTriangular(linalg.cholesky(self.to_dense(name)), is_non_singular=True)
+
+    def _require_inverse(self) -> None:
+        if self.is_non_singular is False or self.is_square is False:
+            raise ValueError(f"Cannot take the inverse: {self.name} is singular or not square.")
 
     def _hints(self) -> tuple[bool | None, ...]:
         return self.is_non_singular, self.is_self_adjoint, self.is_positive_definite, self._is_square
@@ -165,7 +199,14 @@ class LinearOperator:
         return group(required(condition, condition, f"The operator is not {quality}."), name=name)
 
     def assert_non_singular(self, name: str = "assert_non_singular") -> Any:
-        return self._assertion(maths.is_finite(maths.real(self._log_abs_determinant())), "invertible", name)
+        return self._assertion(self._is_invertible(), "invertible", name)
+
+    def _is_invertible(self) -> Tensor:
+        """Whether the condition number is small enough for the precision."""
+        values = maths.real(linalg.svd(self._to_dense(), compute_uv=False))
+        size = maths.cast(maths.maximum(self.domain_dimension_tensor(), 100), values.dtype)
+        rounding = size * float(np.finfo(values.dtype.numpy_dtype).eps)
+        return maths.greater(maths.reduce_min(values, -1), maths.reduce_max(values, -1) * rounding)
 
     def assert_self_adjoint(self, name: str = "assert_self_adjoint") -> Any:
         dense = self._to_dense()
@@ -190,6 +231,9 @@ class LinearOperatorFullMatrix(LinearOperator):
 
 
 class _Triangular(LinearOperator):
+    def _is_invertible(self) -> Tensor:
+        return maths.not_equal(self._diag_part(), 0)
+
     def _determinant(self) -> Tensor:
         return maths.reduce_prod(self._diag_part(), -1)
 
@@ -201,7 +245,7 @@ class LinearOperatorLowerTriangular(_Triangular, LinearOperatorFullMatrix):
     """The lower triangles of matrices."""
 
     def __init__(self, tril: Any, *hints: Any, **named_hints: Any) -> None:
-        super().__init__(arrays.matrix_band_part(tril, -1, 0), *hints, **named_hints)
+        super().__init__(arrays.matrix_band_part(tril, -1, 0), **settled(hints, named_hints, is_square=True))
 
     def _solve(self, rhs: Tensor, adjoint: bool = False) -> Tensor:
         return convert_to_tensor(linalg.matrix_triangular_solve(*with_common_batch(self._matrix, rhs), True, adjoint))
@@ -213,10 +257,10 @@ class LinearOperatorDiag(_Triangular):
     def __init__(self, diag: Any, *hints: Any, **named_hints: Any) -> None:
         self.diag = convert_to_tensor(diag, name="diag")
         self.diag.shape.with_rank_at_least(1)
-        super().__init__(self.diag.dtype, [self.diag], *hints, **named_hints)
-        self._is_square = True
-        if not self.dtype.is_complex:
-            self.is_self_adjoint = True
+        given = settled(
+            hints, named_hints, is_square=True, is_self_adjoint=None if self.diag.dtype.is_complex else True
+        )
+        super().__init__(self.diag.dtype, [self.diag], **given)
 
     def _to_dense(self) -> Tensor:
         return arrays.matrix_diag(self.diag)
@@ -238,19 +282,22 @@ class LinearOperatorDiag(_Triangular):
 
 
 class LinearOperatorScaledIdentity(LinearOperatorDiag):
-    """Multiples of the identity."""
+    """Multiples of the identity. `assert_proper_shapes` has no effect: sizes are always checked."""
 
     def __init__(
         self, num_rows: Any, multiplier: Any, *hints: Any, assert_proper_shapes: bool = False, **named_hints: Any
     ) -> None:
         self.multiplier = convert_to_tensor(multiplier, name="multiplier")
         ones = arrays.ones([num_rows], self.multiplier.dtype)
-        super().__init__(self.multiplier[..., None] * ones, *hints, **named_hints)
+        super().__init__(self.multiplier[..., None] * ones, **settled(hints, named_hints, "assert_proper_shapes"))
 
 
 class LinearOperatorIdentity(LinearOperatorScaledIdentity):
     """Identity matrices."""
 
-    def __init__(self, num_rows: Any, batch_shape: Any = None, dtype: Any = None, **named_hints: Any) -> None:
+    def __init__(
+        self, num_rows: Any, batch_shape: Any = None, dtype: Any = None, *hints: Any, **named_hints: Any
+    ) -> None:
         ones = arrays.ones([] if batch_shape is None else batch_shape, dtype or dtypes.float32)
-        super().__init__(num_rows, ones, **{"is_positive_definite": True, "is_self_adjoint": True, **named_hints})
+        given = settled(hints, named_hints, "assert_proper_shapes", **dict.fromkeys(_HINTS, True))
+        super().__init__(num_rows, ones, **given)
