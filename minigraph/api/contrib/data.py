@@ -129,9 +129,8 @@ def assert_element_shape(expected_shapes: Any) -> Transformation:
 
 
 def reduce_dataset(dataset: Dataset, reducer: Reducer) -> Any:
-    """The result of a `Reducer` over all the elements."""
-    first = reducer.init_func(constant(0, dtypes.int64))
-    return reducer.finalize_func(dataset.reduce(first, reducer.reduce_func))
+    """The last state of a `Reducer` over all the elements. As in TensorFlow, its `finalize_func` is not called."""
+    return dataset.reduce(reducer.init_func(constant(0, dtypes.int64)), reducer.reduce_func)
 
 
 def read_batch_features(

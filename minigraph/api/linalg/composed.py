@@ -102,8 +102,12 @@ class LinearOperatorLowRankUpdate(LinearOperatorFullMatrix):
         self.u, self.v = (convert_to_tensor(x, base_operator.dtype) for x in (u, u if v is None else v))
         self.diag_update = None if diag_update is None else convert_to_tensor(diag_update, base_operator.dtype)
         left = self.u if self.diag_update is None else self.u * self.diag_update[..., None, :]
-        adds_squares = v is None and (diag_update is None or is_diag_update_positive)
-        kept = shared_hints([base_operator], "is_self_adjoint", "is_positive_definite") if adds_squares else {}
+        is_positive = diag_update is None or is_diag_update_positive
+        kept = {}
+        if v is None and (is_positive or not base_operator.dtype.is_complex):
+            kept = shared_hints([base_operator], "is_self_adjoint")
+        if kept and is_positive:
+            kept |= shared_hints([base_operator], "is_positive_definite")
         dense = base_operator.to_dense() + maths.matmul(left, self.v, adjoint_b=True)
         super().__init__(dense, **settled(hints, named_hints, **kept))
 

@@ -13,7 +13,7 @@ __all__ = ["checkpoints_iterator", "evaluate_once", "evaluation_loop", "wait_for
 
 
 def _hooks(num_evals: Any, logdir: Any, summary_op: Any, feed_dict: Any, others: Any) -> list[Any]:
-    hooks = [loops.StopAfterNEvalsHook(num_evals)]
+    hooks: list[Any] = [loops.StopAfterNEvalsHook(num_evals)]
     summary_op = tf.summary.merge_all() if is_default(summary_op) else summary_op
     if summary_op is not None:
         hooks.append(loops.SummaryAtEndHook(logdir, None, summary_op, feed_dict))
