@@ -1,4 +1,4 @@
-"""The Inception networks, OverFeat and the deeper ResNets."""
+"""The Inception networks, OverFeat and the deeper ResNets, and the numbers that each kind of network gives."""
 
 import importlib
 import runpy
@@ -44,8 +44,20 @@ def numbers(b, name, size, file="inception", defaults=None, **options):
     """Every end point, from weights that keep the activations' scale."""
     with b.slim.arg_scope(net(b, file, defaults or f"{name}_arg_scope")()):
         _, end_points = net(b, file, name)(b.x(1, size, size, 3), 5, False, **options)
+    return moments(b, end_points, b.tf.global_variables())
+
+
+def trunk(b, file, name, size):
+    """The layers before the dense ones, which have too many weights. Unknown sizes allow a small image."""
+    with b.slim.arg_scope(net(b, file, f"{file}_arg_scope")()):
+        _, end_points = net(b, file, name)(b.x(1, size, size + 1, 3, unknown=3), 5, False)
+    variables = [variable for variable in b.tf.global_variables() if "/fc" not in variable.name]
+    return moments(b, {key: value for key, value in end_points.items() if "/fc" not in key}, variables)
+
+
+def moments(b, end_points, variables):
     random, feeds = np.random.RandomState(0), dict(b.feeds)
-    for variable in b.tf.global_variables():
+    for variable in variables:
         shape = variable.shape.as_list()
         spread = (6 / np.prod(shape[:-1])) ** 0.5 if shape[1:] else 0.1
         feeds[variable.value()] = random.uniform(-spread, spread, shape) + variable.op.name.endswith("variance")
@@ -83,6 +95,9 @@ CASES = {
     "numbers of v1": lambda b: numbers(b, "inception_v1", 200),
     "numbers of v2": lambda b: numbers(b, "inception_v2", 64, depth_multiplier=0.05, min_depth=6),
     "numbers of v3": lambda b: numbers(b, "inception_v3", 112, depth_multiplier=0.05, min_depth=6),
+    "numbers of alexnet": lambda b: numbers(b, "alexnet_v2", 195, "alexnet"),
+    "numbers of overfeat": lambda b: trunk(b, "overfeat", "overfeat", 71),
+    "numbers of vgg 16": lambda b: trunk(b, "vgg", "vgg_16", 32),
     "bad end point": lambda b: start(b, "inception_v1_base", "Mixed_9z"),
     "bad multiplier": lambda b: start(b, "inception_v3_base", "Mixed_5b", depth_multiplier=0),
 }
