@@ -79,3 +79,20 @@ def test_ctc_gradients_are_the_slopes_of_the_loss():
 def test_ctc_without_labels_or_without_room_for_a_blank():
     losses = tf.nn.ctc_loss_v2([[0, 0], [1, 1]], np.zeros([2, 2, 4], "f"), [0, 2], [2, 2])
     assert_close(run(losses), [2 * np.log(4), np.inf])
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda logits: tf.nn.ctc_loss_v2([[5], [1]], logits, [1, 1], [2, 2]), "below num_classes"),
+        (lambda logits: tf.nn.ctc_greedy_decoder(logits, [3, 2])[1], "exceeds the number of time steps"),
+    ],
+)
+def test_ctc_refuses_labels_and_lengths_out_of_range(build, message):
+    with pytest.raises(tf.errors.InvalidArgumentError, match=message):
+        tf.Session().run(build(tf.zeros([2, 2, 3])))
+
+
+def test_the_eager_variable_is_a_class():
+    assert isinstance(tf.Variable(1.0, use_resource=True), tf.contrib.eager.Variable)
+    assert tf.contrib.eager.Variable(1.0, name="v").op.type == "VarHandleOp"
