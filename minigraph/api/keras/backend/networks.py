@@ -9,8 +9,10 @@ from typing import Any
 import minigraph as tf
 from minigraph.api.keras.backend.maths import repeat_elements
 from minigraph.api.keras.backend.settings import checked_format, epsilon, learning_phase
-from minigraph.api.nn.rnn_cell.base import size_along
+from minigraph.api.keras.backend.values import chosen_seed
+from minigraph.api.layers.named import hard_sigmoid
 from minigraph.framework.conversion import convert
+from minigraph.ops.arrays.known_sizes import size_along
 
 __all__ = [
     "batch_normalization",
@@ -59,10 +61,6 @@ def elu(x: Any, alpha: float = 1.0) -> Any:
     return y if alpha == 1 else tf.where(y > 0, y, alpha * y)
 
 
-def hard_sigmoid(x: Any) -> Any:
-    return tf.clip_by_value(convert(x) * 0.2 + 0.5, 0.0, 1.0)
-
-
 def softmax(x: Any, axis: int = -1) -> Any:
     return tf.nn.softmax(x, axis)
 
@@ -72,7 +70,7 @@ def l2_normalize(x: Any, axis: Any = None) -> Any:
 
 
 def dropout(x: Any, level: Any, noise_shape: Any = None, seed: int | None = None) -> Any:
-    return tf.nn.dropout(x, rate=level, noise_shape=noise_shape, seed=seed)
+    return tf.nn.dropout(x, rate=level, noise_shape=noise_shape, seed=chosen_seed(seed))
 
 
 def in_top_k(predictions: Any, targets: Any, k: Any) -> Any:
