@@ -28,6 +28,8 @@ class Request:
         self.fetches = [resolve_fetch(graph, fetch) for fetch in fetches]
         self.feeds = [Feed(graph, key) for key in keys]
         self.feed_names = [feed.tensor.name for feed in self.feeds]
+        self.handles = [i for i, x in enumerate(self.fetches) if isinstance(x, Tensor) and x.op.type == keep.type]
+        """The positions of the fetches that are handles."""
 
     def canonical(self) -> tuple[tuple[Tensor | Operation, ...], tuple[Tensor, ...]]:
         """The same for every order of the same fetches and feeds, which can then share their compiled steps."""
@@ -52,9 +54,6 @@ class Call:
         self.step: Step | None = None
         self._on_quick = on_quick
         self._layout = request.layout()
-        fetches = enumerate(request.fetches)
-        self.handles = [i for i, fetch in fetches if isinstance(fetch, Tensor) and fetch.op.type == keep.type]
-        """The fetches that are handles."""
 
     def forget_step(self) -> None:
         self.quick, self.step = decline, None

@@ -73,6 +73,7 @@ class Session:
         self._compiler = Compiler(pipeline, self._storage, Workspaces(self._storage, self._settings.threads))
         self._workspace = self._compiler.workspaces.quick.words
         self._calls: dict[Hashable, Call] = {}
+        """By the fetches and then the keys of the feeds. A list of fetches ends in `...`, which no program fetches."""
         self._plans: dict[Hashable, Plan] = {}
         self._partial_runs: dict[str, PartialRun] = {}
         self._companions = CompanionWatch(self._graph)
@@ -122,10 +123,10 @@ class Session:
         that stand in for any tensors.
         """
         # This is the hot path: one lookup and one native call, which checks the feeds itself.
-        feeds = _NO_FEEDS if feed_dict is None else feed_dict
+        feeds = feed_dict or _NO_FEEDS
         is_list = fetches.__class__ is list
         try:
-            call = self._calls[(*fetches, None, *feeds) if is_list else (fetches, *feeds)]
+            call = self._calls[(*fetches, ..., *feeds) if is_list else (fetches, *feeds)]
         except (KeyError, TypeError):
             call = None
         if call is None or options is not None or run_metadata is not None:
@@ -146,7 +147,7 @@ class Session:
         flat = flatten_fetches(fetches)
         if run_metadata is not None:
             return rebuild(fetches, iter(self._run_traced(flat, _flat_feeds(feeds), run_metadata)))
-        start = (fetches,) if is_single(fetches) else (*flat, None)
+        start = (fetches,) if is_single(fetches) else (*flat, ...)
         try:
             call = self._calls.get((*start, *feeds.keys()))
         except (AttributeError, TypeError):
@@ -166,7 +167,8 @@ class Session:
             step, results = plan.run(dict(zip(request.feed_names, request.convert(feeds.values()))))
         if isinstance(step, NativeStep):
             tracing.record(run_metadata, self._devices[0], step.interface.probes, results[-1])
-        return [None if position is None else results[position] for position in request.layout()]
+        values = [None if position is None else results[position] for position in request.layout()]
+        return self._with_handles(request, values)
 
     def explain(self, fetches: Any, feed_dict: Any = None, *, timed: bool = False) -> Explanation:
         """What `run` would compile now for these arguments: the step after each pass, its kernels and its host calls.
@@ -190,12 +192,15 @@ class Session:
             results = call.quick(self._workspace, *arrays)
             if results is None:
                 self._check_open()
-                results = call.run(arrays)
-                for position in call.handles:
-                    results[position] = TensorHandle(results[position], self._storage.resources)
+                results = self._with_handles(call.request, call.run(arrays))
             return results
         except StepFailure as failure:
             raise self._public_error(failure, call.plan.graph) from failure.__cause__
+
+    def _with_handles(self, request: Request, values: list[Any]) -> list[Any]:
+        for position in request.handles:
+            values[position] = TensorHandle(values[position], self._storage.resources)
+        return values
 
     def _check_open(self) -> None:
         if self._closed:

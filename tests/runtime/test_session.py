@@ -143,3 +143,16 @@ def test_a_feed_may_mix_numbers_with_arrays_of_one_element():
     assert session.run(x, {x: [np.array([1.0]), 2, np.array([[3]])]}).tolist() == [1, 2, 3]
     with pytest.raises(ValueError, match="setting an array element with a sequence"):
         session.run(x, {x: [np.array([1.0, 2.0]), 3]})
+
+
+def test_odd_arguments_mean_the_same_once_a_step_is_cached():
+    x, session = tf.constant(1), tf.Session()
+    assert [session.run(x, empty) for empty in (None, [], (), {}, [])] == [1] * 5
+    assert session.run([]) == []
+    with pytest.raises(TypeError, match="Fetch argument None has invalid type"):
+        session.run(None)
+
+
+def test_a_traced_step_gives_handles_too():
+    options = tf.RunOptions(trace_level=tf.RunOptions.FULL_TRACE)
+    assert tf.Session().run(tf.get_session_handle(tf.constant(1.0) * 2), None, options, tf.RunMetadata()).eval() == 2
