@@ -103,6 +103,24 @@ class TestTheTestCase(tf.test.TestCase):
         with self.session(), self.assertRaisesOpError("uninitialized"):
             v.eval()
 
+    def test_setting_up_again_gives_another_session(self):
+        for value in 1, 2:
+            self.assertEqual(self.evaluate(tf.constant(value)), value)
+            self.setUp()
+
+    def test_composites_are_evaluated_eagerly(self):
+        with tf.eager_mode():
+            given = [tf.SparseTensor([[1]], [2.0], [3]), tf.IndexedSlices(tf.constant([4.0]), tf.constant([5]))]
+            sparse, slices = self.evaluate(given)
+        self.assertAllClose([sparse.indices, sparse.values, slices.values, slices.indices], [[[1]], [2], [4], [5]])
+        self.assertIsNone(slices.dense_shape)
+
+    def test_gradients_at_a_complex_scalar_and_at_a_transposed_array(self):
+        z, x = tf.constant(1 + 1j), tf.ones([2, 3], tf.float64)
+        with self.session():
+            self.assertLess(tf.test.compute_gradient_error(z, [], z * z, []), 1e-9)
+            self.assertLess(tf.test.compute_gradient_error(x, [2, 3], x * x, [2, 3], np.ones([3, 2]).T), 1e-9)
+
     def test_assertions_can_fail(self):
         thread = self.checkedThread(lambda: 1 / 0)
         thread.start()

@@ -18,12 +18,16 @@ from minigraph.api.test.assertions import Assertions
 from minigraph.formats import protos
 from minigraph.framework import (
     Graph,
+    IndexedSlices,
+    SparseTensor,
+    SparseTensorValue,
     executing_eagerly,
     get_default_session,
     nest,
     reset_default_graph,
     set_random_seed,
 )
+from minigraph.framework.indexed_slices import IndexedSlicesValue
 from minigraph.runtime import Session
 
 _SEED = 87654321
@@ -56,6 +60,7 @@ class TestCase(Assertions):
 
     def setUp(self) -> None:
         super().setUp()
+        self._cached = None  # A test may call this again, and the session belongs to the graph that goes.
         random.seed(_SEED)
         np.random.seed(_SEED)
         reset_default_graph()
@@ -147,4 +152,10 @@ class TestCase(Assertions):
 def _eager_value(item: Any) -> Any:
     if callable(item):
         return nest.map_structure(_eager_value, item())
+    if isinstance(item, SparseTensor):
+        return SparseTensorValue(*map(_eager_value, (item.indices, item.values, item.dense_shape)))
+    if isinstance(item, IndexedSlices):
+        return IndexedSlicesValue(*map(_eager_value, (item.values, item.indices, item.dense_shape)))
+    if item is not None and not hasattr(item, "numpy"):
+        raise ValueError(f"Unsupported type {type(item)}.")
     return None if item is None else item.numpy()

@@ -75,7 +75,7 @@ def compute_gradient(
     for target in init_targets or ():
         target.run()
     session, feeds = hooks.session_for(y, None), extra_feed_dict or {}
-    point = point.astype(x.dtype.as_numpy_dtype).reshape(x_shape)
+    point = np.array(point, x.dtype.as_numpy_dtype, order="C").reshape(x_shape)
     return jacobians(
         lambda moved: session.run(y, {**feeds, x: moved}),
         lambda unit: session.run(gradient, {**feeds, x: point, seed: unit}),
