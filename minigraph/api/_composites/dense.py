@@ -8,12 +8,8 @@ from typing import Any
 
 import minigraph as tf
 from minigraph.api._composites.common import Table, pulled_back
+from minigraph.api.contrib.layers import bucketize
 from minigraph.api.contrib.nn import nth_element
-
-
-def _bucketize(input: Any, *, boundaries: tuple[float, ...]) -> Any:
-    passed = input[..., None] >= tf.cast(tf.constant(boundaries, tf.float32), input.dtype)
-    return tf.reduce_sum(tf.to_int32(passed), -1)
 
 
 def _stitch(*inputs: Any) -> Any:
@@ -51,7 +47,7 @@ TABLE: Table = {
     **{f"{name}Gradient": functools.partial(_quantizer_gradient, each) for name, each in _QUANTIZERS.items()},
     "AllCandidateSampler": _without_seeds(tf.nn.all_candidate_sampler),
     "Angle": tf.angle,
-    "Bucketize": _bucketize,
+    "Bucketize": bucketize,
     "Cast": lambda x, DstT, Truncate=False: tf.cast(x, DstT),
     "ClipByValue": tf.clip_by_value,
     "ComplexAbs": tf.abs,
