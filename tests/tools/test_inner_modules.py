@@ -75,11 +75,18 @@ def test_the_functions_of_version_2_rename_their_arguments(session):
 def test_ops_without_a_public_name(session):
     results = [
         module("ops.math_ops")._bucketize([-5, 0, 3, 9], [0, 3, 8]),
+        module("ops.gen_math_ops").bucketize(input=[2**24 + 3], boundaries=[2.0**24 + 4]),  # It rounds to float32.
         module("ops.nn_ops").data_format_dim_map([0, -1, 1, 2]),
         module("ops.nn_ops").data_format_vec_permute([7, 4, 9, 3]),
         module("ops.inplace_ops").inplace_add([[1], [2]], 1, [5]),
     ]
-    assert [each.tolist() for each in session.run(results)] == [[0, 1, 2, 3], [0, 1, 2, 3], [7, 3, 4, 9], [[1], [7]]]
+    assert [each.tolist() for each in session.run(results)] == [
+        [0, 1, 2, 3],
+        [1],
+        [0, 1, 2, 3],
+        [7, 3, 4, 9],
+        [[1], [7]],
+    ]
 
 
 def test_lengths_of_convolutions():

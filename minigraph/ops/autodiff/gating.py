@@ -16,6 +16,8 @@ from minigraph.ops.basic import group, identity
 
 def with_dependencies(dependencies: Iterable[Any], output_tensor: Any, name: str | None = None) -> Any:
     """The value of `output_tensor`, available only once `dependencies` have run."""
+    if executing_eagerly():
+        return output_tensor
     dependencies = list(dependencies)
     with (
         name_scope(name, "control_dependency", [*dependencies, output_tensor]) as scope,

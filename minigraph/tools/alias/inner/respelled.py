@@ -1,4 +1,4 @@
-"""The functions of TensorFlow 2 that the inner modules have beside those of 1.x, whose arguments they rename."""
+"""Public functions as the inner modules spell their arguments. Most are the forms that TensorFlow 2 made public."""
 
 from __future__ import annotations
 
@@ -70,3 +70,7 @@ weighted_cross_entropy_with_logits_v2 = _respelled(
 
 sparse_add_v2 = _respelled(tf.sparse_add, "a b threshold")
 sparse_concat_v2 = _respelled(tf.sparse_concat, "axis sp_inputs expand_nonconcat_dims>expand_nonconcat_dim name")
+
+
+def bucketize(input: Any, boundaries: Any, name: str | None = None) -> Any:
+    return tf.contrib.layers.bucketize(input, boundaries, name)
