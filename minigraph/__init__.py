@@ -5,7 +5,7 @@ The core loads when a name is first used, and each library when it is.
 
 import typing as _typing
 
-from minigraph.api import namespaces as _namespaces
+from minigraph.api import _namespaces
 
 if _typing.TYPE_CHECKING:
     from minigraph.api._top_level import *

@@ -53,7 +53,15 @@ from minigraph.framework.modes import (
     graph_mode,
 )
 from minigraph.framework.operation import Operation
-from minigraph.framework.scopes import colocate_with, container, control_dependencies, device, init_scope, name_scope
+from minigraph.framework.scopes import (
+    colocate_with,
+    container,
+    control_dependencies,
+    device,
+    init_scope,
+    name_scope,
+    op_scope,
+)
 from minigraph.framework.seeds import get_seed, set_random_seed
 from minigraph.framework.shapes import Dimension, TensorShape, dimension_at_index, dimension_value
 from minigraph.framework.sparse_tensor import SparseTensor, SparseTensorValue, convert_to_tensor_or_sparse_tensor
@@ -116,6 +124,7 @@ __all__ = [
     "is_tensor",
     "name_scope",
     "nest",
+    "op_scope",
     "register_tensor_conversion_function",
     "reset_default_graph",
     "resource",

@@ -86,3 +86,8 @@ def init_scope() -> Iterator[None]:
     with outer.as_default(), outer.name_scope(scope and scope + "/"), control_dependencies(None):
         with hooks.observers.push(None):
             yield
+
+
+def op_scope(values: Iterable[Any] | None, name: str | None, default_name: str | None = None) -> name_scope:
+    """`name_scope`, with the arguments in their old order."""
+    return name_scope(name, default_name, values)

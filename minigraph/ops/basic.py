@@ -22,6 +22,7 @@ from minigraph.ops.core import Lowered, TypeAttr, TypeList, constant_value, lowe
 __all__ = [
     "get_static_value",
     "group",
+    "guarantee_const",
     "identity",
     "identity_n",
     "no_op",
@@ -174,3 +175,8 @@ def get_static_value(tensor: Any, partial: bool = False) -> Any:
     if not tensor.is_eager:
         tensor.graph.prevent_feeding(tensor)
     return value.copy()
+
+
+def guarantee_const(input: Any, name: str | None = None) -> Tensor:
+    """`input`. The promise that it never changes is a hint without effect."""
+    return identity(input, name=name or "GuaranteeConst")

@@ -36,7 +36,7 @@ def _exports(path, namespace):
         return {*namespace.__all__} & {*tables.public_names()[path]}
     if path == "tf" or isinstance(namespace, SimpleNamespace):
         return [name for name in dir(namespace) if not name.startswith("_")]
-    return {*namespace.__all__, *vars(namespace).get("_LAZY_NAMES", ())}
+    return namespace.__all__
 
 
 def _own_members(kind):

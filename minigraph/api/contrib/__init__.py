@@ -1,19 +1,10 @@
 """`tf.contrib`. Each file or folder here appears as an attribute when it is first used."""
 
-from __future__ import annotations
+import pkgutil as _pkgutil
 
-import importlib
-import pkgutil
-from types import ModuleType
+from minigraph.api._lazy import LazyNames as _LazyNames
 
-__all__ = [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
-
-
-def __getattr__(name: str) -> ModuleType:
-    if name not in __all__:
-        raise AttributeError(f"module 'minigraph.contrib' has no attribute {name!r}")
-    return importlib.import_module(f"{__name__}.{name}")
-
-
-def __dir__() -> list[str]:
-    return __all__
+__all__ = [module.name for module in _pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
+_lazy = _LazyNames(__name__, modules={name: f"{__name__}.{name}" for name in __all__})
+__getattr__ = _lazy.load
+__dir__ = _lazy.with_loaded

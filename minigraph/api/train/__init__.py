@@ -1,8 +1,6 @@
 """Training: optimizers, learning-rate schedules, the global step, moving averages and checkpoints."""
 
-import importlib
-from typing import Any
-
+from minigraph.api._lazy import LazyNames as _LazyNames
 from minigraph.api.train import experimental, queue_runner
 from minigraph.api.train.coordinator import Coordinator, LooperThread
 from minigraph.api.train.device_setter import ClusterSpec, replica_device_setter
@@ -130,80 +128,41 @@ __all__ = [
 ]
 
 # These come on first use, since many programs need none of them, and protocol buffers are costly to load.
-_LAZY_NAMES = {
-    **dict.fromkeys(
-        [
-            "FeedFnHook",
-            "FinalOpsHook",
-            "GlobalStepWaiterHook",
-            "LoggingTensorHook",
-            "NanLossDuringTrainingError",
-            "NanTensorHook",
-            "StopAtStepHook",
-        ],
-        "minigraph.api.train.basic_hooks",
-    ),
-    **dict.fromkeys(
-        [
-            "batch",
-            "batch_join",
-            "maybe_batch",
-            "maybe_batch_join",
-            "maybe_shuffle_batch",
-            "maybe_shuffle_batch_join",
-            "shuffle_batch",
-            "shuffle_batch_join",
-        ],
-        "minigraph.api.train.batching",
-    ),
-    **dict.fromkeys(["MonitoredSession", "SingularMonitoredSession"], "minigraph.api.train.monitored_session"),
-    **dict.fromkeys(
-        [
-            "input_producer",
-            "limit_epochs",
-            "match_filenames_once",
-            "range_input_producer",
-            "slice_input_producer",
-            "string_input_producer",
-        ],
-        "minigraph.api.train.producers",
-    ),
-    **dict.fromkeys(
-        ["SessionRunArgs", "SessionRunContext", "SessionRunHook", "SessionRunValues"], "minigraph.api.train.run_hooks"
-    ),
-    **dict.fromkeys(
-        ["CheckpointSaverHook", "CheckpointSaverListener", "ProfilerHook", "StepCounterHook", "SummarySaverHook"],
-        "minigraph.api.train.saving_hooks",
-    ),
-    "Server": "minigraph.api.train.server",
-    "SyncReplicasOptimizer": "minigraph.api.train.sync_replicas",
-    "ServerDef": "minigraph.formats.protos",
-    "Scaffold": "minigraph.api.train.scaffold",
-    **dict.fromkeys(
-        ["ChiefSessionCreator", "SessionCreator", "WorkerSessionCreator"], "minigraph.api.train.session_creators"
-    ),
-    "SessionManager": "minigraph.api.train.session_manager",
-    **dict.fromkeys(["Supervisor", "basic_train_loop"], "minigraph.api.train.supervisor"),
-    "SecondOrStepTimer": "minigraph.api.train.timers",
-    "MonitoredTrainingSession": "minigraph.api.train.training_session",
-    **dict.fromkeys(
-        ["BytesList", "Feature", "FeatureList", "FeatureLists", "Features", "FloatList", "Int64List"],
-        "minigraph.formats.protos",
-    ),
-    **dict.fromkeys(["ClusterDef", "Example", "JobDef", "SequenceExample"], "minigraph.formats.protos"),
-    "summary_iterator": "minigraph.formats.events",
-    "SaverDef": "minigraph.formats.protos",
-    "export_meta_graph": "minigraph.formats.graphs.meta_graph",
-    "import_meta_graph": "minigraph.api.train.meta_graphs",
-    "write_graph": "minigraph.formats.graphs.message_files",
+_MEMBERS = {
+    "minigraph.api.train.basic_hooks": """
+        FeedFnHook FinalOpsHook GlobalStepWaiterHook LoggingTensorHook NanLossDuringTrainingError NanTensorHook
+        StopAtStepHook
+    """,
+    "minigraph.api.train.batching": """
+        batch batch_join maybe_batch maybe_batch_join maybe_shuffle_batch maybe_shuffle_batch_join shuffle_batch
+        shuffle_batch_join
+    """,
+    "minigraph.api.train.meta_graphs": "import_meta_graph",
+    "minigraph.api.train.monitored_session": "MonitoredSession SingularMonitoredSession",
+    "minigraph.api.train.producers": """
+        input_producer limit_epochs match_filenames_once range_input_producer slice_input_producer string_input_producer
+    """,
+    "minigraph.api.train.run_hooks": "SessionRunArgs SessionRunContext SessionRunHook SessionRunValues",
+    "minigraph.api.train.saving_hooks": """
+        CheckpointSaverHook CheckpointSaverListener ProfilerHook StepCounterHook SummarySaverHook
+    """,
+    "minigraph.api.train.scaffold": "Scaffold",
+    "minigraph.api.train.server": "Server",
+    "minigraph.api.train.session_creators": "ChiefSessionCreator SessionCreator WorkerSessionCreator",
+    "minigraph.api.train.session_manager": "SessionManager",
+    "minigraph.api.train.supervisor": "Supervisor basic_train_loop",
+    "minigraph.api.train.sync_replicas": "SyncReplicasOptimizer",
+    "minigraph.api.train.timers": "SecondOrStepTimer",
+    "minigraph.api.train.training_session": "MonitoredTrainingSession",
+    "minigraph.formats.events": "summary_iterator",
+    "minigraph.formats.graphs.message_files": "write_graph",
+    "minigraph.formats.graphs.meta_graph": "export_meta_graph",
+    "minigraph.formats.protos": """
+        BytesList ClusterDef Example Feature FeatureList FeatureLists Features FloatList Int64List JobDef SaverDef
+        SequenceExample ServerDef
+    """,
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY_NAMES:
-        raise AttributeError(f"module 'minigraph.train' has no attribute {name!r}")
-    return globals().setdefault(name, getattr(importlib.import_module(_LAZY_NAMES[name]), name))
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_LAZY_NAMES})
+_lazy = _LazyNames(__name__, _MEMBERS)
+__all__ += _lazy.names
+__getattr__ = _lazy.load
+__dir__ = _lazy.with_loaded

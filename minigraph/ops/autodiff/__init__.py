@@ -1,6 +1,6 @@
 """Differentiation of graphs."""
 
-from minigraph.ops.autodiff.custom import custom_gradient
+from minigraph.ops.autodiff.custom import custom_gradient, grad_pass_through, recompute_grad
 from minigraph.ops.autodiff.derivatives import AggregationMethod, UnconnectedGradients, gradients
 from minigraph.ops.autodiff.gating import gate as tuple
 from minigraph.ops.autodiff.gating import with_dependencies as with_dependencies
@@ -15,6 +15,8 @@ __all__ = [
     "RegisterGradient",
     "UnconnectedGradients",
     "custom_gradient",
+    "grad_pass_through",
     "gradients",
+    "recompute_grad",
     "tuple",
 ]

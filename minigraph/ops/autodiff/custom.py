@@ -59,6 +59,24 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
     return decorated
 
 
+def grad_pass_through(f: Callable[..., Any]) -> Callable[..., Any]:
+    """`f`, with the gradient of the identity."""
+
+    @functools.wraps(f)
+    def passing(*args: Any, **kwargs: Any) -> Any:
+        def gradient(*incoming: Tensor, variables: Any = None) -> Any:
+            return incoming if variables is None else (incoming, [None] * len(variables))
+
+        return f(*args, **kwargs), gradient
+
+    return custom_gradient(passing)
+
+
+def recompute_grad(f: Callable[..., Any]) -> Callable[..., Any]:
+    """`f`. The request to recompute its values for the gradient, and so save memory, is a hint without effect."""
+    return f
+
+
 def _variables_used(graph: Graph, outputs: Sequence[Tensor], version: int) -> list[Any]:
     """The trainable variables that `outputs` depend on through the ops made since the graph had this version."""
     read = {x for op in Walker().ancestry(outputs, lambda op: op.id > version) for x in op.inputs}

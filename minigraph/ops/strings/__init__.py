@@ -9,6 +9,7 @@ from minigraph.ops.strings.coding import (
     string_to_number,
 )
 from minigraph.ops.strings.editing import reduce_join, string_join, string_split, string_strip, substr
+from minigraph.ops.strings.hashing import fingerprint_tensor as fingerprint
 from minigraph.ops.strings.hashing import (
     string_to_hash_bucket,
     string_to_hash_bucket_fast,
@@ -24,6 +25,7 @@ __all__ = [
     "decode_csv",
     "decode_raw",
     "encode_base64",
+    "fingerprint",
     "reduce_join",
     "regex_replace",
     "string_join",

@@ -177,3 +177,8 @@ def fingerprint_rows(data: Array, method: Array) -> Array:
     else:
         whole = [row.tobytes() for row in rows]
     return np.frombuffer(packed(whole), np.uint8).reshape(-1, 8)
+
+
+def fingerprint_tensor(data: Any, method: Any = "farmhash64", name: str | None = None) -> Tensor:
+    """Eight bytes of hash for each item along the first axis."""
+    return fingerprint_rows(data, method, name)

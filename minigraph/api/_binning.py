@@ -1,44 +1,13 @@
-"""Small top-level functions that belong to no family."""
+"""Where values fall in a regular grid: the bins of a histogram, and the coordinates of flat indices."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
 from typing import Any
 
 from minigraph.framework import Tensor, dtypes, name_scope, nest
 from minigraph.framework.conversion import convert
-from minigraph.ops import arrays, autodiff, basic, maths
+from minigraph.ops import arrays, maths
 from minigraph.ops.debugging.requiring import required
-from minigraph.ops.strings.hashing import fingerprint_rows
-
-
-def op_scope(values: Any, name: str | None, default_name: str | None = None) -> Any:
-    """`name_scope`, with the arguments in their old order."""
-    return name_scope(name, default_name, values)
-
-
-def guarantee_const(input: Any, name: str | None = None) -> Tensor:
-    """`input`. The promise that it never changes is a hint without effect."""
-    return basic.identity(input, name=name or "GuaranteeConst")
-
-
-def grad_pass_through(f: Callable[..., Any]) -> Callable[..., Any]:
-    """`f`, with the gradient of the identity."""
-
-    @functools.wraps(f)
-    def passing(*args: Any) -> Any:
-        def gradient(*incoming: Tensor, variables: Any = None) -> Any:
-            return incoming if variables is None else (incoming, [None] * len(variables))
-
-        return f(*args), gradient
-
-    return autodiff.custom_gradient(passing)
-
-
-def recompute_grad(f: Callable[..., Any]) -> Callable[..., Any]:
-    """`f`. The request to recompute its values for the gradient, and so save memory, is a hint without effect."""
-    return f
 
 
 def histogram_fixed_width_bins(
@@ -77,8 +46,3 @@ def unravel_index(indices: Any, dims: Any, name: str | None = None) -> Tensor:
         column = arrays.concat([arrays.shape(dims), arrays.ones_like(arrays.shape(indices))], 0)
         strides = arrays.reshape(maths.cumprod(dims, exclusive=True, reverse=True), column)
         return convert(maths.floormod(indices // strides, arrays.reshape(dims, column), name=scope))
-
-
-def fingerprint(data: Any, method: Any = "farmhash64", name: str | None = None) -> Tensor:
-    """Eight bytes of hash for each item along the first axis."""
-    return fingerprint_rows(data, method, name)
