@@ -91,8 +91,16 @@ def attribute_names() -> list[str]:
     return _lazy().with_loaded()
 
 
+def _inner_module(name: str) -> Any:
+    alias = importlib.import_module("minigraph.tools.alias.modules")
+    return alias.find_module(name.replace("minigraph", "tensorflow", 1))
+
+
 class _Finder:
-    """Answers an import of `minigraph.train.x` with the module `minigraph.api.train.x` itself, not a second copy."""
+    """Answers an import of `minigraph.train.x` with the module `minigraph.api.train.x` itself, not a second copy.
+
+    The inner paths of TensorFlow's `contrib`, such as `contrib.layers.python.layers`, are those of the alias.
+    """
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -100,6 +108,8 @@ class _Finder:
         package, library, *rest = f"{name}.".split(".")
         if package != "minigraph" or library not in _libraries():
             return None
+        if library == "contrib" and "python" in rest:
+            return importlib.machinery.ModuleSpec(name, self) if _inner_module(name) else None  # type: ignore[arg-type]
         real_name = ".".join([_libraries()[library], *rest[:-1]])
         return importlib.machinery.ModuleSpec(name, self, origin=real_name)  # type: ignore[arg-type]
 
@@ -107,9 +117,10 @@ class _Finder:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        assert module.__spec__ and module.__spec__.origin
+        assert module.__spec__
         core_names()
-        sys.modules[module.__name__] = importlib.import_module(module.__spec__.origin)
+        name, origin = module.__name__, module.__spec__.origin
+        sys.modules[name] = importlib.import_module(origin) if origin else _inner_module(name)
 
 
 def install_finder() -> None:

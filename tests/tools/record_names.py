@@ -1,7 +1,8 @@
 """Records the names of TensorFlow 1.15 in minigraph/tools/alias. Run it with an interpreter that has that version.
 
 public_names.txt has a line for each namespace. inner_names.txt has one for each module under `tensorflow.python` and
-`tensorflow.core`, with its messages and those of its names that are also public. private_names.txt explains the form.
+`tensorflow.core`, with its messages and those of its names that are also public, and one for each module under
+`tensorflow.contrib.PACKAGE.python`. private_names.txt explains the form.
 """
 
 import functools
@@ -96,6 +97,21 @@ def schema_entries(file):
         yield from (f"{value.name}=formats.protos:{name}.{value.name}" for value in enum.values)
 
 
+def contrib_rows(public):
+    """A file offers all of its package's names, since they moved between files. A folder does only if it has some."""
+    for name, module in list(sys.modules.items()):
+        path = name.partition(".")[2]
+        package, _, rest = f"{path}.".partition(".python.")
+        is_generated = "gen_" in rest or "_pb2" in rest
+        # The files of slim are public modules, so private_names.txt places them all at once.
+        if package in public and package.startswith("contrib.") and package != "contrib.slim" and not is_generated:
+            source = f"{package}.bijectors" if ".bijectors" in path else package
+            offers_names = not hasattr(module, "__path__") or any(
+                value is getattr(at(source), key, None) for key, value in members(module) if callable(value)
+            )
+            yield path, [f"*={source}"] * offers_names
+
+
 def write(name, rows):
     lines = [" ".join([f"{path}:", *names]) for path, names in sorted(rows.items())]
     heading = f"# Recorded from TensorFlow {tf.__version__} by tests/tools/record_names.py."
@@ -110,7 +126,7 @@ def main():
 
     paths = public_paths(public)
     op_types = {name.lower(): name for name in public["raw_ops"]}
-    rows = {}
+    rows = dict(contrib_rows(public))
     for name, module in list(sys.modules.items()):
         path = name.partition(".")[2]
         is_skipped = any(f"{path}.".startswith(f"python.{each}.") for each in NOT_INNER.split())

@@ -152,6 +152,27 @@ def test_inner_modules_have_their_own_names_only():
     assert module("python.ops.no_such_ops") is None
 
 
+def test_inner_paths_of_contrib_do_not_depend_on_what_was_used_first(python):
+    script = """
+        import tensorflow as tf
+        layers = tf.contrib.slim.layers
+        from tensorflow.contrib.layers.python.layers import initializers, utils
+        from tensorflow.contrib.image.python.ops import dense_image_warp
+        from tensorflow.contrib.distributions.python.ops.bijectors.exp import Exp
+        from tensorflow.train import *
+
+        assert initializers.xavier_initializer is layers.xavier_initializer and utils.collect_named_outputs
+        assert dense_image_warp.dense_image_warp is tf.contrib.image.dense_image_warp
+        assert MonitoredSession and {"ConfigProto", "nn", "add"} <= set(dir(tf))
+    """
+    done = python("-m", "minigraph", "run", "script.py", script=script)
+    assert done.returncode == 0, done.stderr
+
+
+def test_every_inner_module_imports():
+    assert [name for name in tables.inner_modules() if modules.find_module(name) is None] == []
+
+
 def test_assigning_to_the_alias_leaves_minigraph_alone(monkeypatch):
     monkeypatch.setattr(module("nn"), "relu", None)
     assert module("compat.v1").nn.relu is None

@@ -76,3 +76,22 @@ def test_unreadable_files_do_not_end_the_check(check):
     assert lines[0].startswith("a.py:1: not checked: Missing parentheses")
     assert lines[1:3] == ["b.ipynb: not checked: it is not a notebook", "c.py:2: tf.lite"]
     assert check({}, "absent") == (2, [])
+
+
+def test_names_are_missed_in_inner_modules_that_only_import(check):
+    script = """
+        from tensorflow.python.framework import test_ops
+        from tensorflow.python.training import saver_test_utils
+        from tensorflow.python.ops.ragged import ragged_tensor
+        from tensorflow.python.keras.layers.core import Dense
+        from tensorflow.contrib.layers.python.layers import feature_column
+        test_ops.int_output, saver_test_utils.CheckpointedOp, ragged_tensor.RaggedTensor
+        feature_column.real_valued_column
+    """
+    assert check({"a.py": script})[1][:-1] == [
+        "a.py:4: tf.python.keras.layers.core.Dense",
+        "a.py:6: tf.python.framework.test_ops.int_output",
+        "a.py:6: tf.python.ops.ragged.ragged_tensor.RaggedTensor",
+        "a.py:6: tf.python.training.saver_test_utils.CheckpointedOp",
+        "a.py:7: tf.contrib.layers.python.layers.feature_column.real_valued_column",
+    ]

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.api.contrib._inner_paths import add_inner_paths
 from minigraph.api.nn.recurrent import as_lengths, swap_time_and_batch, unless_finished
 from minigraph.api.nn.rnn_cell.base import RNNCell, size_along
 from minigraph.framework import convert_to_tensor, dtypes
@@ -185,6 +184,3 @@ def viterbi_decode(score: Any, transition_params: Any) -> tuple[list[Any], Any]:
     for predecessors in reversed(pointers):
         tags.append(predecessors[tags[-1]])
     return tags[::-1], best.max()
-
-
-add_inner_paths(__name__, "ops", "crf")

@@ -6,7 +6,6 @@ import contextlib
 import functools
 import importlib
 import importlib.machinery
-import sys
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
@@ -56,7 +55,7 @@ class AliasModule(ModuleType):
             with contextlib.suppress(AttributeError):
                 return _aliased(full_name, _resolve(self._entries[name]))
         # A file of TensorFlow's goes before one of minigraph's that happens to have its name.
-        is_inner = self.__name__.startswith("tensorflow.python.") and full_name in tables.inner_modules()
+        is_inner = ".python." in self.__name__ and full_name in tables.inner_modules()
         for source in self._sources:
             if hasattr(source, name) and not (is_inner and isinstance(getattr(source, name), ModuleType)):
                 return _aliased(full_name, getattr(source, name))
@@ -69,12 +68,8 @@ class AliasModule(ModuleType):
         found = getattr(self, name, None)
         if isinstance(found, ModuleType):
             return found
-        if f"{self.__name__}.{name}" in tables.inner_modules():
-            return _inner_module(f"{self.__name__}.{name}")
-        for source in self._sources:
-            if hidden := sys.modules.get(f"{getattr(source, '__name__', '')}.{name}"):
-                return _alias_of(f"{self.__name__}.{name}", hidden)
-        return None
+        full_name = f"{self.__name__}.{name}"
+        return _inner_module(full_name) if full_name in tables.inner_modules() else None
 
 
 _aliases: dict[int, AliasModule] = {}
@@ -82,6 +77,9 @@ _aliases: dict[int, AliasModule] = {}
 
 def _alias_of(name: str, source: Any) -> AliasModule:
     if id(source) not in _aliases:
+        # The tables go by a module's own name, whichever of its paths a program takes first.
+        if (own := getattr(source, "__name__", "")).startswith("minigraph.api."):
+            name = own.replace("minigraph.api", "tensorflow", 1)
         _aliases.setdefault(id(source), AliasModule(name, source))
     return _aliases[id(source)]
 

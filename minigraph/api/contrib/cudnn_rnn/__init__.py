@@ -1,6 +1,5 @@
 """`contrib.cudnn_rnn`: the recurrent layers that TensorFlow runs only on a GPU, and cells that match them."""
 
-from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
 from minigraph.api.contrib.cudnn_rnn.cells import CudnnCompatibleGRUCell, CudnnCompatibleLSTMCell
 from minigraph.api.contrib.cudnn_rnn.layers import CudnnGRU, CudnnLSTM, CudnnRNNRelu, CudnnRNNTanh
 from minigraph.api.contrib.cudnn_rnn.parameters import (
@@ -37,6 +36,3 @@ __all__ = [
     "CudnnRNNTanh",
     "CudnnRNNTanhSaveable",
 ]
-
-_add_inner_paths(__name__, "layers", "cudnn_rnn")
-_add_inner_paths(__name__, "ops", "cudnn_rnn_ops")

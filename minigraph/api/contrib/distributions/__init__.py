@@ -1,6 +1,5 @@
 """`tf.contrib.distributions`: those of `tf.distributions`, and more."""
 
-from minigraph.api.contrib._inner_paths import add_inner_paths
 from minigraph.api.contrib.distributions import bijectors
 from minigraph.api.contrib.distributions.certain import Deterministic, VectorDeterministic
 from minigraph.api.contrib.distributions.composed import Independent, Mixture, MixtureSameFamily
@@ -171,5 +170,3 @@ __all__ = [
     "softplus_inverse",
     "tridiag",
 ]
-
-add_inner_paths(__name__, "ops", bijectors=bijectors)

@@ -1,6 +1,5 @@
 """`contrib.framework`: argument scopes, and helpers for variables and checkpoints."""
 
-from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
 from minigraph.api.contrib.framework import nest
 from minigraph.api.contrib.framework.deprecation import deprecated, deprecated_arg_values, deprecated_args
 from minigraph.api.contrib.framework.extras import (
@@ -148,5 +147,3 @@ __all__ = [
     "with_shape",
     "zero_initializer",
 ]
-
-_add_inner_paths(__name__, "ops", "arg_scope", "checkpoint_ops", "variables", "ops")

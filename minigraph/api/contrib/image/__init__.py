@@ -1,6 +1,5 @@
 """`contrib.image`: transforms and warps of images, and matching."""
 
-from minigraph.api.contrib._inner_paths import add_inner_paths
 from minigraph.api.contrib.image.matching import bipartite_match, connected_components
 from minigraph.api.contrib.image.projective import (
     angles_to_projective_transforms,
@@ -29,5 +28,3 @@ __all__ = [
     "translate",
     "translations_to_projective_transforms",
 ]
-
-add_inner_paths(__name__, "ops", "image_ops", "dense_image_warp", "interpolate_spline", "sparse_image_warp")

@@ -1,6 +1,5 @@
 """`contrib.layers`: layers as functions, with initializers and regularizers."""
 
-from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
 from minigraph.api.contrib.layers import summaries, utils
 from minigraph.api.contrib.layers.divisive import GDN, gdn
 from minigraph.api.contrib.layers.encoders import bow_encoder, embed_sequence, embedding_lookup_unique, spatial_softmax
@@ -168,17 +167,3 @@ __all__ = [
     "xavier_initializer",
     "xavier_initializer_conv2d",
 ]
-
-_add_inner_paths(
-    __name__,
-    "layers",
-    "embedding_ops",
-    "encoders",
-    "initializers",
-    "layers",
-    "normalization",
-    "optimizers",
-    "regularizers",
-    utils=utils,
-)
-_add_inner_paths(__name__, "ops", "bucketization_op", "sparse_feature_cross_op")

@@ -1,6 +1,5 @@
 """`contrib.legacy_seq2seq`: sequence models that are unrolled over lists of tensors."""
 
-from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
 from minigraph.api.contrib.legacy_seq2seq.decoders import (
     attention_decoder,
     embedding_attention_decoder,
@@ -32,5 +31,3 @@ __all__ = [
     "sequence_loss_by_example",
     "tied_rnn_seq2seq",
 ]
-
-_add_inner_paths(__name__, "ops", "seq2seq")

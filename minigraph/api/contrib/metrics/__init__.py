@@ -1,6 +1,5 @@
 """`contrib.metrics`, the forerunner of `tf.metrics`. In most `streaming_` names, predictions come before labels."""
 
-from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
 from minigraph.api.contrib.metrics.curves import (
     auc_using_histogram,
     f1_score,
@@ -119,6 +118,3 @@ __all__ = [
     "streaming_true_positives",
     "streaming_true_positives_at_thresholds",
 ]
-
-_add_inner_paths(__name__, "ops", "confusion_matrix_ops", "histogram_ops", "metric_ops", "set_ops")
-_add_inner_paths(__name__, "metrics", "classification")

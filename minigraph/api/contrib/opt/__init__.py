@@ -1,6 +1,5 @@
 """`contrib.opt`: further optimizers."""
 
-from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
 from minigraph.api.contrib.opt.adams import (
     AdaMaxOptimizer,
     AdamGSOptimizer,
@@ -63,23 +62,3 @@ __all__ = [
     "clip_gradients_by_global_norm",
     "extend_with_decoupled_weight_decay",
 ]
-
-_add_inner_paths(
-    __name__,
-    "training",
-    "adamax",
-    "addsign",
-    "agn_optimizer",
-    "drop_stale_gradient_optimizer",
-    "elastic_average_optimizer",
-    "external_optimizer",
-    "ggt",
-    "lars_optimizer",
-    "lazy_adam_optimizer",
-    "model_average_optimizer",
-    "moving_average_optimizer",
-    "nadam_optimizer",
-    "powersign",
-    "shampoo",
-    "weight_decay_optimizers",
-)

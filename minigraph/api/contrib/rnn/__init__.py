@@ -1,6 +1,5 @@
 """`contrib.rnn`: the cells of `nn.rnn_cell`, and more."""
 
-from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
 from minigraph.api.contrib.rnn.blocks import (
     FusedRNNCell,
     FusedRNNCellAdaptor,
@@ -111,5 +110,3 @@ __all__ = [
     "static_state_saving_rnn",
     "transpose_batch_time",
 ]
-
-_add_inner_paths(__name__, "ops", "core_rnn_cell", "gru_ops", "lstm_ops", "rnn", "rnn_cell")

@@ -1,6 +1,5 @@
 """`contrib.seq2seq`: decoders, attention and beam search."""
 
-from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
 from minigraph.api.contrib.seq2seq.alignments import hardmax, monotonic_attention, safe_cumprod
 from minigraph.api.contrib.seq2seq.attending import (
     AttentionWrapper,
@@ -70,15 +69,3 @@ __all__ = [
     "sequence_loss",
     "tile_batch",
 ]
-
-_add_inner_paths(
-    __name__,
-    "ops",
-    "attention_wrapper",
-    "basic_decoder",
-    "beam_search_decoder",
-    "beam_search_ops",
-    "decoder",
-    "helper",
-    "loss",
-)

@@ -2,7 +2,6 @@
 
 from minigraph.api.contrib import framework as _framework
 from minigraph.api.contrib import layers, losses, metrics
-from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
 from minigraph.api.contrib.framework import *
 from minigraph.api.contrib.framework.scoping import arg_scope_func_key
 from minigraph.api.contrib.layers import *
@@ -31,14 +30,3 @@ _ONLY_IN_FRAMEWORK = {
 __all__ += [name for name in _framework.__all__ if name not in _ONLY_IN_FRAMEWORK]
 __all__ += layers.__all__
 __all__ += data.__all__
-
-_add_inner_paths(
-    __name__,
-    "slim",
-    data=data,
-    evaluation=evaluation,
-    learning=learning,
-    model_analyzer=model_analyzer,
-    nets=nets,
-    queues=queues,
-)

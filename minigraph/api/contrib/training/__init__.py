@@ -1,6 +1,5 @@
 """`contrib.training`: hyperparameters, bucketed batches, and loops that train and evaluate."""
 
-from minigraph.api.contrib._inner_paths import add_inner_paths as _add_inner_paths
 from minigraph.api.contrib.slim.learning import add_gradients_summaries, clip_gradient_norms, multiply_gradients
 from minigraph.api.contrib.training.buckets import bucket, bucket_by_sequence_length
 from minigraph.api.contrib.training.hparams import HParams, parse_values
@@ -50,7 +49,3 @@ __all__ = [
     "wait_for_new_checkpoint",
     "weighted_resample",
 ]
-
-_add_inner_paths(
-    __name__, "training", "bucket_ops", "device_setter", "evaluation", "hparam", "resample", "sampling_ops", "training"
-)
