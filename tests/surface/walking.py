@@ -100,7 +100,8 @@ class Surface:
 
     def _add_class(self, path, kind):
         bases = [base for base in kind.__mro__[1:] if id(base) in self._homes]
-        self.lines[path] = arguments_of(kind) + (f" < {self._homes[id(bases[0])]}" if bases else "")
+        arguments = "" if f"{path}.__init__" in INTERNAL else arguments_of(kind)
+        self.lines[path] = arguments + (f" < {self._homes[id(bases[0])]}" if bases else "")
         inherited = bases[0].__mro__ if bases else ()
         owners = [each for each in kind.__mro__ if each not in inherited and _is_ours(each.__module__)]
         homes = [path, *(self._homes[id(base)] for base in bases)]
