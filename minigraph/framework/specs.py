@@ -78,7 +78,9 @@ class TensorSpec(TypeSpec):
     def is_compatible_with(self, spec_or_tensor: Any) -> bool:
         """Whether one tensor could fit both descriptions."""
         other = spec_or_tensor
-        return bool(self.dtype.is_compatible_with(other.dtype) and self.shape.is_compatible_with(other.shape))
+        if not isinstance(other, TensorSpec | Tensor):
+            return False
+        return self.dtype.is_compatible_with(other.dtype) and self.shape.is_compatible_with(other.shape)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, TensorSpec) and self._identity() == other._identity()

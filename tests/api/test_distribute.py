@@ -1,5 +1,6 @@
 import contextlib
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -420,3 +421,21 @@ def test_a_graph_for_parameter_servers_builds_and_runs_here():
     with tf.Session(config=tf.ConfigProto(allow_soft_placement=True)) as session:
         session.run(tf.global_variables_initializer())
         assert session.run(total) == 3
+
+
+def test_a_list_is_loaded_in_shares(mirrored):
+    with tf.Graph().as_default(), tf.Session(config=mirrored.update_config_proto(tf.ConfigProto())) as session:
+        with mirrored.scope():
+            v = tf.Variable([0.0, 0.0], synchronization=ON_READ, aggregation=AGGREGATION.SUM)
+        v.load([2.0, 4.0])
+        assert_array_equal(session.run([v, *v.values]), [[2, 4], [1, 2], [1, 2]])
+
+
+def test_replicas_may_return_objects_of_attrs_classes(mirrored, evaluate):
+    class Result:
+        __attrs_attrs__ = (SimpleNamespace(name="value"),)
+
+        def __init__(self, value):
+            self.value = value
+
+    assert evaluate(mirrored.reduce("SUM", mirrored.run(lambda: Result(one_and_three())).value)) == 4

@@ -75,7 +75,7 @@ def regroup(values: Sequence[Any], kind: type[DistributedValues] = PerReplica) -
         return kind(values)
     children = [nest._children(each) if nest.is_nested(each) else None for each in values]
     for each, own in zip(values, children):
-        is_alike = own is not None and len(own) == len(first)
+        is_alike = own is not None and len(own) == len(nest._children(first))
         if not is_alike or (isinstance(first, Mapping) and set(first) != set(each)):
             raise ValueError(f"The replicas gave results of different structures: {first!r} and {each!r}.")
     return nest._rebuild(first, [regroup(column, kind) for column in zip(*(each or () for each in children))])

@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
+import numpy as np
+
 from minigraph.api.distribute.reductions import ReduceOp, combine
 from minigraph.api.distribute.values import DistributedValues, PerReplica, current_index
 from minigraph.framework import IndexedSlices, Operation, Tensor, colocate_with, hooks, init_scope, replicas
@@ -98,7 +100,7 @@ class DistributedVariable(HasValue, ResourceVariable):
         return [whole] * len(self.values)
 
     def load(self, value: Any, session: hooks.Session | None = None) -> None:
-        for each, share in zip(self.values, self.shares(value)):
+        for each, share in zip(self.values, self.shares(np.asarray(value))):
             each.load(share, session)
 
     def value(self) -> Any:
