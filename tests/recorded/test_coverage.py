@@ -26,7 +26,7 @@ def resolve(dotted, scopes):
     first, *rest = dotted.split(".")
     found = [getattr(scope, first) for scope in scopes if hasattr(scope, first)][:1]
     for name in rest:
-        found += [getattr(each, name, None) for each in found[-1:]]
+        found += [getattr(each, name, None) for each in found[-1:] if not isinstance(each, tf.DType)]
     return found
 
 
