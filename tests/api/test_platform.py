@@ -1,4 +1,4 @@
-"""The small libraries around the graph: files, flags, logging, text and `tf.test`."""
+"""The small libraries around the graph: files, flags, logging, settings, the profiler and `tf.test`."""
 
 import pickle
 import subprocess
@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import minigraph as tf
+from minigraph.runtime.config import process_settings
 
 
 def test_files_and_directories(tmp_path, monkeypatch):
@@ -78,6 +79,39 @@ def test_compat(tmp_path):
     assert (tf.compat.path_to_str(tmp_path), tf.compat.v1) == (str(tmp_path), tf)
     with pytest.raises(TypeError):
         tf.compat.as_text(1)
+
+
+def test_settings_reach_sessions_without_a_config(monkeypatch):
+    monkeypatch.setattr(process_settings, "allow_soft_placement", False)
+    x = tf.identity(1)
+    x.op._set_device("/gpu:0")
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        tf.Session().run(x)
+    tf.config.set_soft_device_placement(True)
+    assert tf.Session().run(x) == 1
+
+
+def test_the_profiler_prints_its_tree_and_refuses_times(capsys):
+    tf.layers.dense(tf.zeros([1, 1000]), 2)
+    assert tf.profiler.profile().total_parameters == 2002
+    assert "    dense/kernel (2,000/2,000 params)\n" in capsys.readouterr().out
+    with pytest.raises(NotImplementedError, match="micros"):
+        tf.profiler.profile(options=tf.profiler.ProfileOptionBuilder().build())
+
+
+def test_resources_lie_beside_their_module():
+    assert tf.resource_loader.load_resource("py.typed") == b""
+    assert tf.resource_loader.get_root_dir_with_all_resources() == tf.resource_loader.get_data_files_path()
+
+
+def test_a_status_context_lets_errors_through():
+    with pytest.raises(tf.errors.NotFoundError), tf.errors.raise_exception_on_not_ok_status():
+        tf.gfile.Remove("missing")
+
+
+def test_the_types_of_a_graphs_ops_are_listed():
+    tf.constant(1) + 1
+    assert tf.contrib.util.ops_used_by_graph_def(tf.get_default_graph().as_graph_def()) == ["AddV2", "Const"]
 
 
 def test_benchmarks_run_and_report(capsys):

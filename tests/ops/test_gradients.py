@@ -7,6 +7,14 @@ import minigraph as tf
 from support import assert_close, run
 
 
+def test_a_gradient_passes_through():
+    x = tf.constant([0.4, 1.6])
+    y = tf.grad_pass_through(tf.round)(x)
+    assert_close(run([y, *tf.gradients(y * y, x)]), [[0, 2], [0, 4]])
+    with tf.eager_mode():
+        assert tf.grad_pass_through(tf.cumsum)(tf.ones([2]), reverse=True).numpy().tolist() == [2, 1]
+
+
 def test_terms_add_up_and_are_weighted():
     x = tf.constant([1.0, 2.0])
     (plain,) = tf.gradients([x * x, 3 * x], x)
