@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from minigraph.framework.devices import LOCAL_TASK
 from minigraph.runtime.config import logical_cpus as _cpus
 from minigraph.runtime.config import process_settings as _settings
 from minigraph.runtime.eager.function import functions_run_eagerly, run_functions_eagerly
@@ -97,7 +98,7 @@ def set_visible_devices(devices: PhysicalDevice | Sequence[PhysicalDevice], devi
 
 
 def experimental_list_devices() -> list[str]:
-    return [f"/job:localhost/replica:0/task:0{device.name}" for device in list_logical_devices()]
+    return [LOCAL_TASK + device.name for device in list_logical_devices()]
 
 
 def get_soft_device_placement() -> bool:

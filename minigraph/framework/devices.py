@@ -5,6 +5,9 @@ from __future__ import annotations
 import functools
 from typing import Any
 
+LOCAL_TASK = "/job:localhost/replica:0/task:0"
+LOCAL_DEVICE = f"{LOCAL_TASK}/device:CPU:0"
+
 _FIELDS = ("job", "replica", "task", "device_type", "device_index")
 _SHORT_TYPES = ("CPU", "GPU")
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minigraph.framework import dtypes, hooks
+from minigraph.framework.devices import LOCAL_DEVICE
 from minigraph.framework.dtypes import DType
 from minigraph.framework.graph import Graph
 from minigraph.framework.location import Location, user_location
@@ -21,7 +22,6 @@ from minigraph.framework.regions import Region
 from minigraph.framework.shapes import TensorShape
 from minigraph.framework.tensor import Tensor
 
-LOCAL_DEVICE = "/job:localhost/replica:0/task:0/device:CPU:0"
 _NOWHERE = Location("<eager>", 0, "")
 
 

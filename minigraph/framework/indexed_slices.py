@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from minigraph.framework.tensor import Tensor, TensorLike
+from minigraph.framework.tensor import Composite, Tensor, TensorLike
 
 if TYPE_CHECKING:
     from minigraph.framework.dtypes import DType
@@ -20,7 +21,7 @@ class IndexedSlicesValue(NamedTuple):
     dense_shape: Any
 
 
-class IndexedSlices(TensorLike):
+class IndexedSlices(TensorLike, Composite):
     """A tensor of shape `dense_shape` that is zero but for `values[i]` added to each row `indices[i]`."""
 
     def __init__(self, values: Tensor, indices: Tensor, dense_shape: Tensor | None = None) -> None:
@@ -51,8 +52,13 @@ class IndexedSlices(TensorLike):
 
     def consumers(self) -> list[Operation]:
         """Returns the ops that take any of the three tensors, each once."""
-        parts = (self.values, self.indices, self.dense_shape)
-        return list(dict.fromkeys(op for part in parts if part is not None for op in part.consumers()))
+        return list(dict.fromkeys(op for part in self._parts() for op in part.consumers()))
+
+    def _parts(self) -> list[Tensor]:
+        return [self.values, self.indices, *([] if self.dense_shape is None else [self.dense_shape])]
+
+    def _with_parts(self, parts: Sequence[Any]) -> IndexedSlices:
+        return type(self)(*parts)
 
     def __neg__(self) -> IndexedSlices:
         return IndexedSlices(-self.values, self.indices, self.dense_shape)

@@ -41,9 +41,14 @@ def is_launched() -> bool:
     return "PMIX_RANK" in os.environ if stated is None else stated != "1"
 
 
+def tf_config() -> dict[str, Any]:
+    """What the variable TF_CONFIG says now."""
+    return dict(json.loads(os.environ.get("TF_CONFIG") or "{}"))
+
+
 def has_tf_cluster() -> bool:
     """Whether TF_CONFIG lists several workers, as TensorFlow's own launchers do."""
-    cluster = json.loads(os.environ.get("TF_CONFIG") or "{}").get("cluster", {})
+    cluster = tf_config().get("cluster", {})
     return sum(len(cluster.get(role, ())) for role in ("chief", "worker")) > 1
 
 

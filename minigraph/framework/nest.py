@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence
 from typing import Any
 
-from minigraph.framework.indexed_slices import IndexedSlices
 from minigraph.framework.tensor import Composite
 
 __all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pack_sequence_as"]
@@ -31,7 +30,7 @@ is_sequence = is_nested
 
 
 def _opens(value: Any, expand_composites: bool) -> bool:
-    return is_nested(value) or (expand_composites and isinstance(value, IndexedSlices | Composite))
+    return is_nested(value) or (expand_composites and isinstance(value, Composite))
 
 
 def _is_namedtuple(value: Any) -> bool:
@@ -52,9 +51,6 @@ def _children(structure: Any) -> Sequence[Any]:
         return [structure[key] for key in _sorted_keys(structure)]
     if isinstance(structure, Composite):
         return structure._parts()
-    if isinstance(structure, IndexedSlices):
-        parts = (structure.values, structure.indices, structure.dense_shape)
-        return parts[:2] if structure.dense_shape is None else parts
     if hasattr(structure, "__attrs_attrs__"):
         return [getattr(structure, attribute.name) for attribute in structure.__attrs_attrs__]
     return list(structure)
@@ -68,13 +64,13 @@ def _rebuild(like: Any, children: list[Any]) -> Any:
         return kind(like.default_factory, items) if isinstance(like, defaultdict) else kind(items)
     if isinstance(like, Composite):
         return like._with_parts(children)
-    if _is_namedtuple(like) or isinstance(like, IndexedSlices) or hasattr(like, "__attrs_attrs__"):
+    if _is_namedtuple(like) or hasattr(like, "__attrs_attrs__"):
         return kind(*children)
     return children if isinstance(like, range | MappingView) else kind(children)
 
 
 def flatten(structure: Any, expand_composites: bool = False) -> list[Any]:
-    """Returns the leaves in order. `expand_composites` opens `IndexedSlices` too."""
+    """Returns the leaves in order. `expand_composites` opens `IndexedSlices` and sparse tensors too."""
     if not _opens(structure, expand_composites):
         return [structure]
     return [leaf for child in _children(structure) for leaf in flatten(child, expand_composites)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from minigraph.framework import errors
+from minigraph.framework.devices import LOCAL_TASK
 
 
 @dataclass
@@ -48,10 +49,6 @@ def _expect_message(value: Any, name: str, argument: str) -> None:
         raise TypeError(f"{argument} must be a tf.{name}, but got {type(value)}")
 
 
-def _refuse(what: str) -> None:
-    raise errors.UnimplementedError(None, None, f"minigraph does not support {what}.")
-
-
 def read_config(config: Any) -> SessionSettings:
     logical_cpus.is_fixed = True
     cpus = logical_cpus.count or 1
@@ -68,7 +65,7 @@ def read_config(config: Any) -> SessionSettings:
 
 
 def _cpu_names(count: int) -> tuple[str, ...]:
-    return tuple(f"/job:localhost/replica:0/task:0/device:CPU:{index}" for index in range(count))
+    return tuple(f"{LOCAL_TASK}/device:CPU:{index}" for index in range(count))
 
 
 def wants_trace(options: Any, run_metadata: Any) -> bool:
@@ -78,5 +75,7 @@ def wants_trace(options: Any, run_metadata: Any) -> bool:
     if options is not None:
         _expect_message(options, "RunOptions", "options")
         if options.output_partition_graphs:
-            _refuse("RunOptions.output_partition_graphs")
+            raise errors.UnimplementedError(
+                None, None, "minigraph does not support RunOptions.output_partition_graphs."
+            )
     return options is not None and run_metadata is not None and bool(options.trace_level)

@@ -19,9 +19,7 @@ from minigraph.runtime.fetches import expansion_of
 
 def _parts(key: Any) -> list[Any] | None:
     """The members of a key that stands for several tensors."""
-    if isinstance(key, IndexedSlices):
-        return [key.values, key.indices] + [key.dense_shape] * (key.dense_shape is not None)
-    if isinstance(key, SparseTensor):
+    if isinstance(key, IndexedSlices | SparseTensor):
         return key._parts()
     return list(key) if nest.is_nested(key) else None
 

@@ -49,10 +49,6 @@ def is_single(fetch: Any) -> bool:
     return not (nest.is_nested(fetch) or isinstance(fetch, IndexedSlices | SparseTensor) or expansion_of(fetch))
 
 
-def _slices_parts(slices: IndexedSlices) -> list[Any]:
-    return [part for part in (slices.values, slices.indices, slices.dense_shape) if part is not None]
-
-
 def _members(fetches: Any) -> list[Any]:
     # Unlike `nest`, a session takes keys that cannot be sorted.
     return list(fetches.values()) if isinstance(fetches, Mapping) else list(nest._children(fetches))
@@ -66,9 +62,7 @@ def flatten_fetches(fetches: Any) -> list[Any]:
         return flat
     if expansion := expansion_of(fetches):
         return flatten_fetches(list(expansion.fetch(fetches)[0]))
-    if isinstance(fetches, IndexedSlices):
-        return _slices_parts(fetches)
-    if isinstance(fetches, SparseTensor):
+    if isinstance(fetches, IndexedSlices | SparseTensor):
         return fetches._parts()
     if not nest.is_nested(fetches):
         return [fetches]
@@ -87,7 +81,7 @@ def rebuild(fetches: Any, values: Iterator[Any]) -> Any:
         tensors, contract = expansion.fetch(fetches)
         return contract(rebuild(list(tensors), values))
     if isinstance(fetches, IndexedSlices):
-        parts = [next(values) for _ in _slices_parts(fetches)]
+        parts = [next(values) for _ in fetches._parts()]
         return IndexedSlicesValue(*parts, *[None] * (3 - len(parts)))
     if isinstance(fetches, SparseTensor):
         return SparseTensorValue(next(values), next(values), next(values))

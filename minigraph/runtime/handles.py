@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from minigraph.framework import DType, Tensor, TensorShape, dtypes, is_tensor
+from minigraph.framework.devices import LOCAL_DEVICE
 from minigraph.ir.scalars import Array
 from minigraph.ops import basic
 from minigraph.ops.core import host_op, scalar
@@ -73,7 +74,7 @@ class TensorHandle:
 @host_op("GetSessionHandle", out=dtypes.string, shape=scalar)
 def keep(value: Array) -> Array:
     context = host_context.get()
-    handle = f"{context.op_name};{next(_numbers)};/job:localhost/replica:0/task:0/device:CPU:0".encode()
+    handle = f"{context.op_name};{next(_numbers)};{LOCAL_DEVICE}".encode()
     _kept_in(context.resources)[handle] = value.copy()
     return boxed(handle)
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import abc
-import json
-import os
 from collections.abc import Mapping
 from typing import Any
 
 from minigraph.api.train.device_setter import ClusterSpec
+from minigraph.framework.job import tf_config
 
 __all__ = ["ClusterResolver", "SimpleClusterResolver", "TFConfigClusterResolver", "UnionResolver"]
 
@@ -75,10 +74,6 @@ class SimpleClusterResolver(ClusterResolver):
         return self._environment
 
 
-def _tf_config() -> dict[str, Any]:
-    return dict(json.loads(os.environ.get("TF_CONFIG", "{}")))
-
-
 def _overridable(name: str, read: Any) -> Any:
     """A property that is `read(self)` unless it has been set to something other than None."""
     return property(
@@ -90,9 +85,9 @@ def _overridable(name: str, read: Any) -> Any:
 class TFConfigClusterResolver(ClusterResolver):
     """Reads the variable `TF_CONFIG` at each question. The arguments override it."""
 
-    task_type = _overridable("task_type", lambda _: _tf_config().get("task", {}).get("type"))
-    task_id = _overridable("task_id", lambda _: _tf_config().get("task", {}).get("index"))
-    rpc_layer = _overridable("rpc_layer", lambda _: _tf_config().get("rpc_layer"))
+    task_type = _overridable("task_type", lambda _: tf_config().get("task", {}).get("type"))
+    task_id = _overridable("task_id", lambda _: tf_config().get("task", {}).get("index"))
+    rpc_layer = _overridable("rpc_layer", lambda _: tf_config().get("rpc_layer"))
 
     def __init__(
         self,
@@ -104,11 +99,11 @@ class TFConfigClusterResolver(ClusterResolver):
         self.task_type, self.task_id, self.rpc_layer, self._environment = task_type, task_id, rpc_layer, environment
 
     def cluster_spec(self) -> ClusterSpec:
-        return ClusterSpec(_tf_config().get("cluster", {}))
+        return ClusterSpec(tf_config().get("cluster", {}))
 
     def master(self, task_type: str | None = None, task_id: int | None = None, rpc_layer: str | None = None) -> str:
         """It is empty for a cluster of one task or none, unless the variable has a `session_master`."""
-        if (given := _tf_config().get("session_master")) is not None:
+        if (given := tf_config().get("session_master")) is not None:
             return str(given)
         spec = self.cluster_spec()
         if sum(map(spec.num_tasks, spec.jobs)) <= 1:

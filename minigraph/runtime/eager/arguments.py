@@ -37,6 +37,10 @@ def signature_of(value: Any, inputs: list[Any]) -> Any:
     return type(value), value
 
 
+def signature_of_call(args: Sequence[Any], kwargs: Mapping[str, Any], inputs: list[Any]) -> Any:
+    return (*[signature_of(each, inputs) for each in args], signature_of(kwargs, inputs) if kwargs else None)
+
+
 class _Identity:
     """Holds its object, so that no other can take its id."""
 

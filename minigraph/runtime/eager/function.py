@@ -14,7 +14,7 @@ from minigraph.framework.defaults import get_default_graph, graph_of
 from minigraph.framework.eager import eager_graph
 from minigraph.framework.scopes import init_scope
 from minigraph.ops.state.store import graph_singleton
-from minigraph.runtime.eager.arguments import conform, signature_of, with_inputs
+from minigraph.runtime.eager.arguments import conform, signature_of_call, with_inputs
 from minigraph.runtime.eager.concrete import Trace, after_effects, as_outputs
 from minigraph.runtime.eager.ordering import ProgramOrder
 from minigraph.runtime.eager.tracing import FunctionGraph
@@ -116,7 +116,7 @@ class Function:
             pattern, key = (self.input_signature, kwargs), None
         else:
             pattern = args, kwargs
-            key = (*[signature_of(each, inputs) for each in args], signature_of(kwargs, inputs) if kwargs else None)
+            key = signature_of_call(args, kwargs, inputs)
         return self._call(key, pattern, inputs)
 
     def _traces(self) -> dict[Hashable, Trace | None]:
@@ -183,7 +183,7 @@ class Function:
         inputs: list[Any] = []
         if self.input_signature is None:
             args, kwargs = self._canonical(args, kwargs)
-            key = (*[signature_of(each, inputs) for each in args], signature_of(kwargs, inputs) if kwargs else None)
+            key = signature_of_call(args, kwargs, inputs)
             specs = [x if isinstance(x, TensorSpec) else TensorSpec(x.shape, x.dtype) for x in inputs]
             pattern = with_inputs((args, kwargs), specs)
         else:

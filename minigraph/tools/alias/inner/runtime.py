@@ -5,6 +5,7 @@ from __future__ import annotations
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from minigraph.api.config import experimental_list_devices
 from minigraph.framework import executing_eagerly, get_default_graph
 from minigraph.runtime.config import logical_cpus
 
@@ -29,7 +30,7 @@ def context() -> SimpleNamespace:
     return SimpleNamespace(
         executing_eagerly=executing_eagerly,
         num_gpus=lambda: 0,
-        devices=lambda: [f"/job:localhost/replica:0/task:0{device.name}" for device in list_local_devices()],
+        devices=experimental_list_devices,
         scope_name=get_default_graph().get_name_scope(),
     )
 
