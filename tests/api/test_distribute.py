@@ -439,3 +439,16 @@ def test_replicas_may_return_objects_of_attrs_classes(mirrored, evaluate):
             self.value = value
 
     assert evaluate(mirrored.reduce("SUM", mirrored.run(lambda: Result(one_and_three())).value)) == 4
+
+
+def test_the_lower_level_that_optimizers_use(mirrored, evaluate):
+    extended = mirrored.extended
+    with mirrored.scope():
+        v = tf.Variable(1.0)
+        with extended.colocate_vars_with(v):
+            count = tf.Variable(0.0)
+    parts = mirrored.run(one_and_three)
+    total, again = extended.batch_reduce_to("SUM", [(parts, v), (parts, count)])
+    evaluate(extended.update_non_slot(extended.non_slot_devices([v]), count.assign_add, (total,)))
+    assert evaluate([count.values, again.values, extended.read_var(count)]) == [(4, 4), (4, 4), 4]
+    assert extended.value_container(v.values[1]) is v and extended.variable_created_in_scope(count)

@@ -45,7 +45,8 @@ def test_regenerating_never_drops_a_line(line, tmp_path, monkeypatch):
 def test_the_internal_names_exist():
     for path in walking.INTERNAL:
         owner, _, name = path.rpartition(".")
-        assert name in {*dir(walking.find(owner)), *getattr(walking.find(owner), "__dataclass_fields__", ())}, path
+        found = walking.find(owner)
+        assert name in {*dir(found), *vars(found), *getattr(found, "__dataclass_fields__", ())}, path
 
 
 def test_raw_ops_do_not_depend_on_what_was_imported_before():
