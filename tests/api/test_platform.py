@@ -1,4 +1,4 @@
-"""The small libraries around the graph: files, flags, logging, text and `tf.test`."""
+"""The small libraries around the graph: files, flags, logging, settings, the profiler and `tf.test`."""
 
 import pickle
 import subprocess
@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import minigraph as tf
+from minigraph.runtime.config import process_settings
 
 
 def test_files_and_directories(tmp_path, monkeypatch):
@@ -81,6 +82,39 @@ def test_compat(tmp_path):
         tf.compat.as_text(1)
 
 
+def test_settings_reach_sessions_without_a_config(monkeypatch):
+    monkeypatch.setattr(process_settings, "allow_soft_placement", False)
+    x = tf.identity(1)
+    x.op._set_device("/gpu:0")
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        tf.Session().run(x)
+    tf.config.set_soft_device_placement(True)
+    assert tf.Session().run(x) == 1
+
+
+def test_the_profiler_prints_its_tree_and_refuses_times(capsys):
+    tf.layers.dense(tf.zeros([1, 1000]), 2)
+    assert tf.profiler.profile().total_parameters == 2002
+    assert "    dense/kernel (2,000/2,000 params)\n" in capsys.readouterr().out
+    with pytest.raises(NotImplementedError, match="micros"):
+        tf.profiler.profile(options=tf.profiler.ProfileOptionBuilder().build())
+
+
+def test_resources_lie_beside_their_module():
+    assert tf.resource_loader.load_resource("py.typed") == b""
+    assert tf.resource_loader.get_root_dir_with_all_resources() == tf.resource_loader.get_data_files_path()
+
+
+def test_a_status_context_lets_errors_through():
+    with pytest.raises(tf.errors.NotFoundError), tf.errors.raise_exception_on_not_ok_status():
+        tf.gfile.Remove("missing")
+
+
+def test_the_types_of_a_graphs_ops_are_listed():
+    tf.constant(1) + 1
+    assert tf.contrib.util.ops_used_by_graph_def(tf.get_default_graph().as_graph_def()) == ["AddV2", "Const"]
+
+
 def test_benchmarks_run_and_report(capsys):
     class Counting(tf.test.Benchmark):
         def benchmark_counter(self):
@@ -103,6 +137,24 @@ class TestTheTestCase(tf.test.TestCase):
             self.assertAllEqual(v, [1, np.nan])
         with self.session(), self.assertRaisesOpError("uninitialized"):
             v.eval()
+
+    def test_setting_up_again_gives_another_session(self):
+        for value in 1, 2:
+            self.assertEqual(self.evaluate(tf.constant(value)), value)
+            self.setUp()
+
+    def test_composites_are_evaluated_eagerly(self):
+        with tf.eager_mode():
+            given = [tf.SparseTensor([[1]], [2.0], [3]), tf.IndexedSlices(tf.constant([4.0]), tf.constant([5]))]
+            sparse, slices = self.evaluate(given)
+        self.assertAllClose([sparse.indices, sparse.values, slices.values, slices.indices], [[[1]], [2], [4], [5]])
+        self.assertIsNone(slices.dense_shape)
+
+    def test_gradients_at_a_complex_scalar_and_at_a_transposed_array(self):
+        z, x = tf.constant(1 + 1j), tf.ones([2, 3], tf.float64)
+        with self.session():
+            self.assertLess(tf.test.compute_gradient_error(z, [], z * z, []), 1e-9)
+            self.assertLess(tf.test.compute_gradient_error(x, [2, 3], x * x, [2, 3], np.ones([3, 2]).T), 1e-9)
 
     def test_assertions_can_fail(self):
         thread = self.checkedThread(lambda: 1 / 0)
