@@ -2,6 +2,7 @@
 
 import gc
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -125,3 +126,46 @@ def test_tensors_past_two_to_the_31_elements_index_correctly():
     flat, last = tf.reshape(tf.transpose(x) * 2, [-1]), np.int64(2**15 - 2) * (2**16 + 3) + 2**16 + 2
     fetches = [tf.argmax(flat), tf.gather(flat, [last]), tf.reduce_sum(x, 1)[-1], tf.size(flat, out_type=tf.int64)]
     assert tf.Session().run(fetches, {x: value}) == [last, [10], 5, value.size]
+
+
+SMALL_STACKS = """
+import threading
+import numpy as np
+import minigraph as tf
+
+x, w = tf.placeholder(tf.float32, [None, 256]), tf.placeholder(tf.float32, [256, 256])
+product, session = tf.matmul(x, w, transpose_b=True), tf.Session()
+long_to_compile = [product, tf.gradients(tf.nn.softmax(tf.tanh(product @ w)) * product, [x, w])]
+feeds = {x: np.ones((16, 256), np.float32), w: np.ones((256, 256), np.float32)}
+
+def run(fetch):
+    try:
+        print(int(session.run(fetch, feeds).max()))
+    except RecursionError as error:
+        print(error)
+
+def run_in_thread(kibibytes, fetch):
+    threading.stack_size(kibibytes * 1024)
+    thread = threading.Thread(target=run, args=[fetch])
+    thread.start()
+    thread.join()
+
+threading.stack_size(32 * 1024)
+session.run(long_to_compile, feeds)
+print(threading.stack_size())
+run(product)
+run_in_thread(64, product)
+run_in_thread(512, product)
+run_in_thread(96, x + 1)
+run(x + 1)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells the size of a stack.")
+def test_a_small_stack_raises_an_error_or_is_enough(tmp_path):
+    environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", SMALL_STACKS], capture_output=True, text=True, env=environment)
+    assert done.returncode == 0, done.stderr
+    setting, in_main, too_small_to_run, enough, too_small_to_compile, afterwards = done.stdout.splitlines()
+    assert (setting, in_main, enough, afterwards) == ("32768", "256", "256", "2")
+    assert "too small to run" in too_small_to_run and "too small to compile" in too_small_to_compile

@@ -43,6 +43,9 @@ class BindingWord(enum.IntEnum):
     FAIL = 2
     """A Python function that raises, given a record: the number of the failure, and its details."""
     LAYOUT_LENGTH = 3
+    FLOOR_KEY = 4
+    OVERFLOW = 5
+    """The class of the exception for a stack that is too small."""
 
 
 class JobWord(enum.IntEnum):

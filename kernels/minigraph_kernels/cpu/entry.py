@@ -7,7 +7,7 @@ compiled for, or it must not run without Python's guard. It reads the layout of 
 from __future__ import annotations
 
 from minigraph_kernels import sizes
-from minigraph_kernels.cpu import abi, jit, pool
+from minigraph_kernels.cpu import abi, jit, pool, stacks
 from minigraph_kernels.cpu.abi import BindingWord, WorkspaceWord
 from minigraph_kernels.cpu.actions import ScheduleEmitter
 from minigraph_kernels.cpu.context import CYCLE
@@ -26,6 +26,10 @@ _CONTIGUOUS_AND_ALIGNED = 0x101
 
 _LONG_WORK = 1_500_000 * CYCLE
 """Beside a busy Python thread, getting the GIL back takes milliseconds, so shorter steps keep it."""
+_SMALL_FRAME = 16 * 1024
+"""Python's own calls take as much stack, so a step without a larger frame checks nothing."""
+_STACK_MARGIN = 32 * 1024
+"""For the callers of the largest frame, spilled registers and the C library."""
 
 
 def compile_step(schedule: Schedule) -> abi.StepCode:
@@ -76,6 +80,8 @@ class _Entry:
         self._unless(f.binary("or", self.is_guarded, f.binary("xor", is_long, 1)), self.declined)
 
         f.clear(self.objects, 8 * len(schedule.results))
+        if f.module.largest_frame > _SMALL_FRAME:
+            self._require_stack(f.module.largest_frame + _STACK_MARGIN)
         self._reserve_arena()
         for number, result in enumerate(schedule.results):
             if result.place == Place("output", result.position):
@@ -133,6 +139,18 @@ class _Entry:
             i64(self.frame.size(work if isinstance(work, sizes.Polynomial) else min(work, 2 * _LONG_WORK))),
             _LONG_WORK,
         )
+
+    def _require_stack(self, byte_count: int) -> None:
+        f = self.f
+        floor = f.call_external("i64", "pthread_getspecific", f.load(self.binding, "i64", BindingWord.FLOOR_KEY))
+        # Python measures a thread's stack before a guarded call.
+        self._unless(f.binary("or", self.is_guarded, f.compare("ne", floor, 0)), self.declined)
+        room = f.binary("sub", f.convert("ptrtoint", self.frame.pointer, "i64"), floor)
+        is_short = f.compare("ult", room, byte_count)
+        with f.when(is_short):
+            message = f.module.data(stacks.too_small("run this step").encode() + b"\0")
+            f.call_external("void", "PyErr_SetString", f.load(self.binding, "ptr", BindingWord.OVERFLOW), message)
+        self._unless(f.binary("xor", is_short, 1), self.raised)
 
     def _fail_unless(self, condition: Reg, failure: int) -> None:
         self.frame.record_failure(failure)

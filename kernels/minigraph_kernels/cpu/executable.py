@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 import numpy.typing as npt
 
-from minigraph_kernels.cpu import abi, jit, pool
+from minigraph_kernels.cpu import abi, jit, pool, stacks
 from minigraph_kernels.cpu.abi import BindingWord, WorkspaceWord
 
 _METH_FASTCALL = 0x80
@@ -75,6 +75,7 @@ class Workspace:
         weakref.finalize(self.words, _free_cells, self._tables, self._busy).atexit = False
 
     def prepare(self, cell_count: int, threads: int) -> None:
+        stacks.measure()
         pool.ensure_threads(threads)
         if threads > self._threads:
             self.words[WorkspaceWord.FORK] = pool.fork_address()
@@ -119,6 +120,8 @@ class Executable:
             BindingWord.ARRAY_TYPE: id(np.ndarray),
             BindingWord.NONE: id(None),
             BindingWord.FAIL: id(fail),
+            BindingWord.FLOOR_KEY: stacks.FLOOR_KEY,
+            BindingWord.OVERFLOW: id(RecursionError),
             BindingWord.LAYOUT_LENGTH: len(layout),
         }
         words = [

@@ -16,6 +16,7 @@ from functools import cache
 from types import MappingProxyType
 from typing import Any
 
+from minigraph_kernels.cpu import stacks
 from minigraph_kernels.cpu.llvm import Module
 from minigraph_kernels.cpu.target import Target, host_target, llvm_binding
 
@@ -111,9 +112,10 @@ def _compile_all(texts: Sequence[str], target: Target) -> list[bytes]:
     def compile_one(text: str) -> None:
         outcomes[text] = _compile(text, target)
 
+    stacks.require_room_for_llvm()
     with _generating():
         helpers = []
-        for text in texts[1:]:
+        for text in texts[1:] if len(texts) > 1 and stacks.new_threads_fit_llvm() else ():
             helper = threading.Thread(target=compile_one, args=[text], name="minigraph compiler")
             # A process may have run out of threads, or be shutting down.
             with suppress(RuntimeError):
@@ -147,6 +149,7 @@ def link(
     objects: Sequence[bytes], exports: Sequence[str], imports: Mapping[str, int] = MappingProxyType({})
 ) -> Library:
     """Loads objects, which may call each other, the addresses in `imports` and the process's C library."""
+    stacks.require_room_for_llvm()
     builder = llvm_binding().JITLibraryBuilder()
     for image in objects:
         builder.add_object_img(image)

@@ -33,6 +33,7 @@ class Function:
         self.parameters = [Reg(scalar, 1, f"%p{position}") for position, scalar in enumerate(parameters)]
         self.block = "entry"
         self._allocations: list[str] = []
+        self.stack_bytes = 0
         self._lines: list[str] = []
         self._count = 0
 
@@ -173,6 +174,7 @@ class Function:
     def stack(self, scalar: str, count: int) -> Reg:
         name = f"%v{self._fresh()}"
         self._allocations.append(f"{name} = alloca {scalar}, i64 {count}, align 64")
+        self.stack_bytes += count * _BYTES[scalar]
         if count * _BYTES[scalar] >= _PAGE:
             # Using the frame at once keeps its set-up at the entry. Where LLVM sinks that past an early return, its
             # loop that probes the pages overwrites a live register.

@@ -30,6 +30,11 @@ class Module:
     def length(self) -> int:
         return sum(each.function.length for each in self._definitions)
 
+    @property
+    def largest_frame(self) -> int:
+        """The most bytes that one function asks of the stack."""
+        return max((each.function.stack_bytes for each in self._definitions), default=0)
+
     def declare(self, line: str) -> None:
         self._declarations[line] = None
 
