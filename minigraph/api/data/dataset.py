@@ -38,7 +38,7 @@ from minigraph.runtime.data import (
     sparse,
     transforms,
 )
-from minigraph.runtime.data.sources import AUTOTUNE
+from minigraph.runtime.data.sources import AUTOTUNE, FUSIONS
 
 
 class DatasetSpec(structure.Structure):
@@ -309,13 +309,13 @@ class Dataset(structure.HasElements):
         dataset._options = self.options().merge(options)
         return dataset
 
-    def _fuses(self) -> bool:
+    def _fusions(self) -> frozenset[str]:
         wanted = self.options().experimental_optimization
-        fuses = wanted.shuffle_and_repeat_fusion
-        return wanted.apply_default_optimizations is not False if fuses is None else fuses
+        switched_on = (True,) if wanted.apply_default_optimizations is False else (True, None)
+        return frozenset(name for name in FUSIONS if getattr(wanted, name) in switched_on)
 
     def _with_options_applied(self) -> Tensor:
-        rewrites = convert(["shuffle_and_repeat_fusion"] * self._fuses(), dtypes.string, "optimizations")
+        rewrites = convert(sorted(self._fusions()), dtypes.string, "optimizations")
         return transforms.model(transforms.optimize(self._variant_tensor, rewrites))
 
     def __iter__(self) -> EagerIterator:
@@ -334,7 +334,7 @@ class Dataset(structure.HasElements):
             return EagerIterator(self)
         self._check_graph()
         check_needs_no_session(self._variant_tensor)
-        factory = iterators.DatasetFactory(self._variant_tensor, self._fuses())
+        factory = iterators.DatasetFactory(self._variant_tensor, self._fusions())
         handle = iterators.one_shot_iterator(factory, **structure.attributes(self.element_spec))
         return Iterator(handle, None, self.output_types, self.output_shapes, self.output_classes)
 

@@ -1,4 +1,4 @@
-"""The options of a pipeline. Only the fusion of `shuffle` and `repeat` has an effect; the others are hints."""
+"""The options of a pipeline. Those that runtime.data.sources.FUSIONS names have an effect; the others are hints."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class MapVectorizationOptions(_Settings):
 
 @dataclasses.dataclass(slots=True)
 class OptimizationOptions(_Settings):
-    """Which rewrites to make. The fusion of `shuffle` and `repeat` changes the order that a seed gives."""
+    """Which rewrites to make. Two change the elements: the order that a seed gives, and the batches after an error."""
 
     apply_default_optimizations: bool | None = None
     autotune: bool | None = None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -15,7 +14,7 @@ from minigraph.ops.core import TypeList
 from minigraph.ops.core.hosting import invalid, require
 from minigraph.runtime.data import rows
 from minigraph.runtime.data.origins import kept
-from minigraph.runtime.data.sources import Context, Cursor, Element, Source, dataset_op, pull
+from minigraph.runtime.data.sources import MAP_AND_BATCH, Context, Cursor, Element, Source, dataset_op, joined, pull
 
 
 def _stacked(position: int, column: Sequence[Array]) -> Array:
@@ -28,29 +27,25 @@ def _stacked(position: int, column: Sequence[Array]) -> Array:
     )
 
 
-def _batched(source: Source, size: int, drop_remainder: bool, stack: Callable[[int, Sequence[Array]], Array]) -> Source:
+def _batched(
+    source: Source, size: int, drop_remainder: bool, stack: Callable[[int, Sequence[Array]], Array], fuses: bool = False
+) -> Source:
+    """As in TensorFlow, an error costs its whole batch. It ends the batch, unless a fused `map` is filling that."""
     require(size > 0, "Batch size must be greater than zero.")
 
-    def stacked(group: list[Element]) -> Element | OpError:
-        try:
-            return [*itertools.starmap(stack, enumerate(zip(*group)))]
-        except OpError as error:
-            return error
-
     def elements(context: Context) -> Cursor:
-        group: list[Element] = []
+        is_fused = fuses and MAP_AND_BATCH in context.fusions
+        group: list[Element | OpError] = []
         for item in source.open(context):
-            if isinstance(item, OpError):
-                # As in TensorFlow, an error costs its whole batch. A timeout is no fault of the data.
-                group = group if isinstance(item, errors.DeadlineExceededError) else []
+            if isinstance(item, errors.DeadlineExceededError):  # A timeout is no fault of the data.
                 yield item
                 continue
             group.append(item)
-            if len(group) == size:
-                yield stacked(group)
+            if len(group) == size or (not is_fused and isinstance(item, OpError)):
+                yield joined(group, stack)
                 group = []
-        if group and not drop_remainder:
-            yield stacked(group)
+        if group and (not drop_remainder or any(isinstance(item, OpError) for item in group)):
+            yield joined(group, stack)
 
     known = source.cardinality
     return Source(elements, known if known < 0 else known // size if drop_remainder else -(-known // size))
@@ -58,7 +53,7 @@ def _batched(source: Source, size: int, drop_remainder: bool, stack: Callable[[i
 
 @dataset_op("BatchDatasetV2")
 def batch(input_dataset: Source, batch_size: int, drop_remainder: bool) -> Source:
-    batches = _batched(input_dataset, batch_size, drop_remainder, _stacked)
+    batches = _batched(input_dataset, batch_size, drop_remainder, _stacked, input_dataset.is_map)
     if picked := input_dataset.rows:
         batches.open = lambda each: map(picked.gather, rows.regrouped(picked.order(each), batch_size, drop_remainder))
     return batches

@@ -49,7 +49,7 @@ class DatasetFactory:
     """The dataset of a one-shot iterator. It is no input of the op, or every step would make it again."""
 
     tensor: Tensor
-    fuses: bool
+    fusions: frozenset[str]
 
 
 class Position(Resource):
@@ -65,10 +65,10 @@ class Position(Resource):
         self.handle = b"iterator %d" % next(_serials)
         _by_handle[self.handle] = self
 
-    def start(self, source: Source, storage: Storage, fuses: bool = False) -> None:
+    def start(self, source: Source, storage: Storage, fusions: frozenset[str] = frozenset()) -> None:
         self.release()
         with self._lock:
-            context = Context(storage, fuses=fuses)
+            context = Context(storage, fusions=fusions)
             context.lasting, self._context = (self._context or context).lasting, context
             self._cursor = source.open(context)
 
@@ -82,7 +82,7 @@ class Position(Resource):
             )
         storage, tensor = host_context.get().variables, self._dataset.tensor
         [dataset] = _checked(Runner(tensor.graph, storage, [], [tensor]).apply([]))
-        self.start(source_in(dataset), storage, self._dataset.fuses)
+        self.start(source_in(dataset), storage, self._dataset.fusions)
 
     def advance(self) -> Element | None:
         """The next element, or None at the end."""
@@ -194,7 +194,7 @@ def reduce(
 ) -> Element:
     state: Element = initial_state
     with _reading(dataset) as (context, elements):
-        apply = Closure(f, captured).bind(context)
+        apply = Closure(f, captured).bind(context, may_end=True)
         for element in elements:
             state = _checked(apply([*state, *element]))
     return state

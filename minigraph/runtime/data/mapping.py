@@ -55,11 +55,11 @@ def mapped(input_dataset: Source, captured: list[Array], *, f: Any = None, num_p
     threads = 1 if not waits else available_cpus() if num_parallel_calls == AUTOTUNE else num_parallel_calls
 
     def elements(context: Context) -> Cursor:
-        cursor, apply = input_dataset.open(context), closure.bind(context)
+        cursor, apply = input_dataset.open(context), closure.bind(context, may_end=True)
         results = _results(cursor, apply) if threads == 1 else _results_from_threads(cursor, apply, threads)
-        return _until_out_of_range(results) if waits else results
+        return _until_out_of_range(results)
 
-    return Source(elements, input_dataset.cardinality)
+    return Source(elements, input_dataset.cardinality, is_map=True)
 
 
 def _verdict(result: Element | OpError) -> bool | OpError:

@@ -116,6 +116,13 @@ def _prepare(function: ElementFunction, context: Context) -> _Prepared:
     return found
 
 
+def _never_the_end(result: Element | OpError) -> Element | OpError:
+    if not isinstance(result, errors.OutOfRangeError):
+        return result
+    message = f"Only the function of `map` may end a dataset by raising OutOfRangeError: {result.message}"
+    return errors.InternalError(result.node_def, result.op, message)
+
+
 class Closure:
     """A function with the values of the outer tensors that it uses."""
 
@@ -124,6 +131,8 @@ class Closure:
             raise errors.UnimplementedError(None, None, "The function of a dataset in a graph file cannot run.")
         self.function, self._captured = function, kept(captured)
 
-    def bind(self, context: Context) -> Callable[[Element], Element | OpError]:
+    def bind(self, context: Context, may_end: bool = False) -> Callable[[Element], Element | OpError]:
+        """Unless the function `may_end` the data, an `OutOfRangeError` in it must not look like that end."""
         apply, captured = _prepare(self.function, context).apply, self._captured
-        return (lambda element: apply([*element, *captured])) if captured else apply
+        call = (lambda element: apply([*element, *captured])) if captured else apply
+        return call if may_end else lambda element: _never_the_end(call(element))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import weakref
 from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -18,6 +19,8 @@ from minigraph.runtime.storage import Storage
 
 INFINITE, UNKNOWN = -1, -2
 AUTOTUNE = -1
+FUSIONS = MAP_AND_BATCH, SHUFFLE_AND_REPEAT = "map_and_batch_fusion", "shuffle_and_repeat_fusion"
+"""TensorFlow's rewrites that change the elements: the batches after an error, and the order that a seed gives."""
 
 Element: TypeAlias = Sequence[Array]
 """The components of an element. Nothing may change them."""
@@ -35,15 +38,15 @@ class Context:
     lasting: weakref.WeakKeyDictionary[Any, Any] = dataclasses.field(default_factory=weakref.WeakKeyDictionary)
     """The same, but handed on to the iterator's next initialization."""
     workers: weakref.WeakSet[Any] = dataclasses.field(default_factory=weakref.WeakSet)
-    fuses: bool = False
-    """Whether a shuffle and a repeat right after it count as one stage, which draws other numbers."""
+    fusions: frozenset[str] = frozenset()
+    """Those of `FUSIONS` that are switched on."""
 
     def stop(self) -> None:
         for worker in list(self.workers):
             worker.stop()
 
-    def fusing(self, fuses: bool) -> Context:
-        return self if fuses == self.fuses else dataclasses.replace(self, fuses=fuses)
+    def fusing(self, fusions: frozenset[str]) -> Context:
+        return self if fusions == self.fusions else dataclasses.replace(self, fusions=fusions)
 
 
 class Rows(NamedTuple):
@@ -64,6 +67,7 @@ class Source:
     rows: Rows | None = None
     repeated: Callable[[int], Source] | None = None
     """For a shuffle, gives the one stage that it forms with a repeat."""
+    is_map: bool = False
 
 
 def pull(cursor: Cursor) -> Generator[OpError, None, Element | None]:
@@ -73,6 +77,17 @@ def pull(cursor: Cursor) -> Generator[OpError, None, Element | None]:
             return item
         yield item
     return None
+
+
+def joined(group: Sequence[Any], join: Callable[[int, Sequence[Array]], Array]) -> Element | OpError:
+    """One element from the position and the values of each component of several items, or else their first error."""
+    for item in group:
+        if isinstance(item, OpError):
+            return item
+    try:
+        return [*itertools.starmap(join, enumerate(zip(*group)))]
+    except OpError as error:
+        return error
 
 
 def source_in(array: Array) -> Source:

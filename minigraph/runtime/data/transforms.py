@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from minigraph.framework import dtypes, errors
@@ -12,7 +12,18 @@ from minigraph.framework.errors import OpError
 from minigraph.ir.scalars import Array
 from minigraph.ops.core.hosting import boxed, invalid, require
 from minigraph.runtime.data import rows
-from minigraph.runtime.data.sources import INFINITE, UNKNOWN, Context, Cursor, Element, Source, dataset_op, pull
+from minigraph.runtime.data.sources import (
+    INFINITE,
+    SHUFFLE_AND_REPEAT,
+    UNKNOWN,
+    Context,
+    Cursor,
+    Element,
+    Source,
+    dataset_op,
+    joined,
+    pull,
+)
 
 Item = TypeVar("Item")
 
@@ -42,11 +53,13 @@ def repeat(input_dataset: Source, count: int) -> Source:
     fused = input_dataset.repeated(count) if input_dataset.repeated else None
 
     def elements(context: Context) -> Cursor:
-        return fused.open(context) if fused and context.fuses else epochs(lambda: input_dataset.open(context), count)
+        if fused and SHUFFLE_AND_REPEAT in context.fusions:
+            return fused.open(context)
+        return epochs(lambda: input_dataset.open(context), count)
 
     def order(context: Context) -> Iterator[Array]:
         assert picked
-        if fused and fused.rows and context.fuses:
+        if fused and fused.rows and SHUFFLE_AND_REPEAT in context.fusions:
             return fused.rows.order(context)
         return epochs(lambda: picked.order(context), count)
 
@@ -135,6 +148,10 @@ def listed(elements: list[Element]) -> Source:
     return Source(lambda _: iter(elements), len(elements))
 
 
+def _as_dataset(position: int, column: Sequence[Array]) -> Array:
+    return boxed(listed([(each,) for each in column]))
+
+
 @dataset_op("WindowDataset")
 def window(input_dataset: Source, size: int, shift: int, stride: int, drop_remainder: bool) -> Source:
     for name, value in (("size", size), ("shift", shift), ("stride", stride)):
@@ -143,14 +160,17 @@ def window(input_dataset: Source, size: int, shift: int, stride: int, drop_remai
 
     def elements(context: Context) -> Cursor:
         cursor = input_dataset.open(context)
-        held: deque[Element] = deque()
+        # An error keeps its element's place, and stands for each window that has it. A timeout is no element.
+        held: deque[Element | OpError] = deque()
         while True:
-            while len(held) < max(span, shift) and (element := (yield from pull(cursor))) is not None:
-                held.append(element)
+            while len(held) < max(span, shift) and (item := next(cursor, None)) is not None:
+                if isinstance(item, errors.DeadlineExceededError):
+                    yield item
+                else:
+                    held.append(item)
             if not held or (drop_remainder and len(held) < span):
                 return
-            columns = zip(*itertools.islice(held, 0, span, stride))
-            yield [boxed(listed([(each,) for each in column])) for column in columns]
+            yield joined(list(itertools.islice(held, 0, span, stride)), _as_dataset)
             for _ in range(min(shift, len(held))):
                 held.popleft()
 
@@ -198,9 +218,9 @@ def directed_interleave(selector_input_dataset: Source, data_input_datasets: lis
 
 @dataset_op("OptimizeDataset", optimizations=dtypes.string)
 def optimize(input_dataset: Source, optimizations: Array) -> Source:
-    """Of TensorFlow's rewrites, only one changes the elements, so only that one is made."""
-    fuses = b"shuffle_and_repeat_fusion" in optimizations.tolist()
-    return Source(lambda context: input_dataset.open(context.fusing(fuses)), input_dataset.cardinality)
+    """Of TensorFlow's rewrites, only those that change the elements are made."""
+    fusions = frozenset(name.decode(errors="replace") for name in optimizations.flat)
+    return Source(lambda context: input_dataset.open(context.fusing(fusions)), input_dataset.cardinality)
 
 
 @dataset_op("ModelDataset")

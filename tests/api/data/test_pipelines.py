@@ -255,3 +255,79 @@ def test_an_imported_graph_runs_when_its_iterator_is_fed():
 def test_the_example_learns():
     example = runpy.run_path(str(pathlib.Path(__file__).parents[3] / "examples" / "input_pipeline.py"))
     assert example["main"](epochs=3) > 0.85
+
+
+def failing_at(*numbers, error=ValueError):
+    def check(x):
+        if x in numbers:
+            raise error
+        return x
+
+    return lambda x: tf.reshape(tf.py_func(check, [x], tf.int64), [])
+
+
+def outcomes(dataset):
+    """The elements, with the name of its class in place of each error."""
+    element, found = dataset.make_one_shot_iterator().get_next(), []
+    with tf.Session() as session:
+        while True:
+            try:
+                found.append(session.run(element).tolist())
+            except tf.errors.OutOfRangeError:
+                return found
+            except tf.errors.OpError as error:
+                found.append(type(error).__name__)
+
+
+def unfused(dataset):
+    options = tf.data.Options()
+    options.experimental_optimization.map_and_batch_fusion = False
+    return dataset.with_options(options)
+
+
+def windows(dataset, *arguments):
+    return dataset.window(*arguments).flat_map(lambda window: window.batch(9))
+
+
+BAD, INTERNAL = "InvalidArgumentError", "InternalError"
+
+
+@pytest.mark.parametrize(
+    ("failing", "group", "as_in_tensorflow"),
+    [
+        ([3, 4], lambda d: d.batch(3), [[0, 1, 2], BAD, [6, 7, 8], [9]]),
+        ([9], lambda d: d.batch(3, True), [[0, 1, 2], [3, 4, 5], [6, 7, 8], BAD]),
+        ([4], lambda d: unfused(d.batch(3)), [[0, 1, 2], BAD, [5, 6, 7], [8, 9]]),
+        ([4], lambda d: d.prefetch(1).batch(3), [[0, 1, 2], BAD, [5, 6, 7], [8, 9]]),
+        ([4], lambda d: d.padded_batch(3, []), [[0, 1, 2], BAD, [5, 6, 7], [8, 9]]),
+        ([4], lambda d: windows(d, 3), [[0, 1, 2], BAD, [6, 7, 8], [9]]),
+        ([5], lambda d: windows(d, 2, 3), [[0, 1], [3, 4], [6, 7], [9]]),
+        ([3], lambda d: windows(d, 2, 1, 2), [[0, 2], BAD, [2, 4], BAD, [4, 6], [5, 7], [6, 8], [7, 9], [8], [9]]),
+        ([9], lambda d: windows(d, 3, 3, 1, True), [[0, 1, 2], [3, 4, 5], [6, 7, 8]]),
+    ],
+)
+def test_the_groups_after_a_failing_element(failing, group, as_in_tensorflow):
+    assert outcomes(group(Dataset.range(10).map(failing_at(*failing)))) == as_in_tensorflow
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [
+        lambda d, f: d.filter(lambda x: f(x) >= 0),
+        lambda d, f: d.flat_map(lambda x: Dataset.from_tensors(f(x))),
+        lambda d, f: d.apply(tf.data.experimental.scan(np.int64(0), lambda state, x: (state, f(x)))),
+        lambda d, f: d.apply(tf.data.experimental.take_while(lambda x: f(x) >= 0)),
+    ],
+)
+def test_only_a_map_takes_out_of_range_for_the_end(stage):
+    assert outcomes(stage(Dataset.range(4), failing_at(2, error=StopIteration))) == [0, 1, INTERNAL, 3]
+
+
+def test_a_closed_queue_ends_only_the_map_that_reads_it():
+    queue = tf.FIFOQueue(2, tf.int64, [[]])
+    dataset = Dataset.range(6).map(lambda _: queue.dequeue()).concatenate(Dataset.range(2))
+    iterator = dataset.make_initializable_iterator()
+    with tf.Session() as session:
+        session.run([iterator.initializer, queue.enqueue(7)])
+        session.run(queue.close())
+        assert drain(session, iterator.get_next()) == [7, 0, 1]
