@@ -1,4 +1,7 @@
+import argparse
+import dataclasses
 import gc
+import types
 import weakref
 
 import numpy as np
@@ -387,3 +390,28 @@ def test_a_py_function_may_call_a_function_and_may_fail():
         step(tf.constant(0))
     before = float(v)
     assert float(double()) == float(v) == 2 * before
+
+
+@dataclasses.dataclass
+class Settings:
+    sizes: object
+    parent: object = None
+
+
+@pytest.mark.parametrize("holder", [Settings, types.SimpleNamespace, argparse.Namespace, dict])
+def test_a_change_to_an_unhashable_argument_gives_a_new_trace(holder):
+    traced, sizes = [], {1}
+    settings = holder(sizes=sizes)
+    if holder is not dict:
+        settings.parent = settings
+
+    @tf.function
+    def total(settings):
+        traced.append(set(sizes))
+        return tf.constant(sum(settings["sizes"] if holder is dict else settings.sizes))
+
+    with tf.eager_mode():
+        assert [int(total(settings)), int(total(settings))] == [1, 1]
+        sizes.add(2)
+        assert int(total(settings)) == 3
+    assert traced == [{1}, {1, 2}]

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 import weakref
-from collections.abc import Mapping, Sequence
+from argparse import Namespace
+from collections.abc import Mapping, Sequence, Set
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -25,11 +28,36 @@ def signature_of(value: Any, inputs: list[Any]) -> Any:
     if nest._opens(value, True):
         keys = tuple(sorted(value)) if isinstance(value, Mapping) else None
         return type(value), keys, *[signature_of(child, inputs) for child in nest._children(value)]
+    return _signature_of_leaf(value, ())
+
+
+def _contents(value: Any, owners: tuple[int, ...]) -> Any:
+    """The signature of a part of a set or a record. A trace captures the tensors there, and does not take them."""
+    if id(value) in owners or isinstance(value, Tensor):
+        return _Identity(value)
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, value.tobytes()
+    if not nest._opens(value, False):
+        return _signature_of_leaf(value, owners)
+    keys = tuple(value) if isinstance(value, Mapping) else None
+    parts = value.values() if isinstance(value, Mapping) else nest._children(value)
+    return type(value), keys, *[_contents(part, (*owners, id(value))) for part in parts]
+
+
+def _signature_of_leaf(value: Any, owners: tuple[int, ...]) -> Any:
     if isinstance(value, float):
         return float, repr(value)
+    if isinstance(value, Set):
+        return type(value), frozenset(_contents(member, owners) for member in value)
     try:
         hash(value)
     except TypeError:
+        # A record has no hash because its fields, which may change, are its value.
+        if dataclasses.is_dataclass(value):
+            fields = [getattr(value, field.name, None) for field in dataclasses.fields(value)]
+            return _Identity(value), _contents(fields, (*owners, id(value)))
+        if isinstance(value, SimpleNamespace | Namespace):
+            return _Identity(value), _contents(vars(value), (*owners, id(value)))
         return _Identity(value)
     kind: Any = type(value)
     if kind.__hash__ is object.__hash__ and hasattr(value, "__weakref__"):
