@@ -42,7 +42,8 @@ def unravel_index(indices: Any, dims: Any, name: str | None = None) -> Tensor:
     with name_scope(name, "UnravelIndex", nest.flatten([indices, dims])) as scope:
         indices = convert(indices)
         dims = convert(dims, indices.dtype)
-        indices = required(indices, indices < maths.reduce_prod(dims), "An index is out of bounds for", dims)
+        is_inside = (indices >= 0) & (indices < maths.reduce_prod(maths.maximum(dims, 0)))
+        indices = required(indices, is_inside, "An index is out of bounds for", dims)
         column = arrays.concat([arrays.shape(dims), arrays.ones_like(arrays.shape(indices))], 0)
         strides = arrays.reshape(maths.cumprod(dims, exclusive=True, reverse=True), column)
         return convert(maths.floormod(indices // strides, arrays.reshape(dims, column), name=scope))

@@ -167,3 +167,25 @@ def test_codecs_say_how_to_get_pillow(monkeypatch):
 def test_a_colour_png_becomes_grey_as_in_tensorflow():
     png = tf.image.encode_png(np.arange(12, dtype=np.uint8).reshape(2, 2, 3))
     assert tf.Session().run(tf.image.decode_png(png, channels=1)).ravel().tolist() == [0, 3, 6, 9]
+
+
+def test_composed_operators_are_named_after_their_parts():
+    a, b = (tf.linalg.LinearOperatorFullMatrix(np.eye(2), name=name) for name in "ab")
+    composed = {
+        "a_o_b": [tf.linalg.LinearOperatorComposition([a, b]), a.matmul(b)],
+        "a_ds_b": [tf.linalg.LinearOperatorBlockDiag([a, b])],
+        "a_x_b_x_a": [tf.linalg.LinearOperatorKronecker([a, b, a])],
+        "a_adjoint": [tf.linalg.LinearOperatorAdjoint(a), a.adjoint()],
+        "a_inv": [tf.linalg.LinearOperatorInversion(a), a.inverse()],
+        "a_inv_o_b": [a.solve(b)],
+        "given": [tf.linalg.LinearOperatorKronecker([a, b], name="given")],
+    }
+    for name, operators in composed.items():
+        assert {operator.name for operator in operators} == {name}
+
+
+@pytest.mark.parametrize("flip", [tf.image.flip_left_right, tf.image.random_flip_left_right])
+def test_a_batch_of_unknown_rank_is_not_flipped_as_one_image(flip):
+    images = tf.placeholder(tf.float32)
+    with tf.Session() as session, pytest.raises(tf.errors.InvalidArgumentError, match="not compatible"):
+        session.run(flip(images), {images: np.zeros((2, 2, 2, 1))})

@@ -125,3 +125,17 @@ def test_only_the_spectrum_of_a_real_kernel_is_hermitian():
 def test_winding_regions_are_numbered_as_by_scipy():
     image = np.random.default_rng(0).random([60, 70]) < 0.6
     assert (run(tf.contrib.image.connected_components(image)) == scipy.ndimage.label(image)[0]).all()
+
+
+@pytest.mark.parametrize(("index", "dims"), [(-1, [2, 3]), (6, [2, 3]), (1, [-2, -3])])
+def test_unravel_index_refuses_an_index_outside_the_array(index, dims):
+    with tf.Session() as session, pytest.raises(tf.errors.InvalidArgumentError, match="out of bounds"):
+        session.run(tf.unravel_index(index, dims))
+
+
+def test_every_op_of_a_bias_takes_complex_numbers():
+    value, bias = np.array([[1j, 2], [3, 4j]]), np.array([1, 1j])
+    with tf.Session() as session:
+        for add in (tf.raw_ops.BiasAdd, tf.raw_ops.BiasAddV1):
+            assert session.run(add(value=value, bias=bias)).tolist() == (value + bias).tolist()
+        assert session.run(tf.raw_ops.BiasAddGrad(out_backprop=value)).tolist() == value.sum(0).tolist()

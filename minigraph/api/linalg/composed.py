@@ -24,7 +24,13 @@ def _hints_of(operator: LinearOperator) -> dict[str, Any]:
     return {key: getattr(operator, key) for key in _KEPT_HINTS}
 
 
+def _named(given: dict[str, Any], default: str) -> dict[str, Any]:
+    return {**given, "name": given.get("name") or default}
+
+
 class _Folded(LinearOperatorFullMatrix):
+    _infix: str
+    """What stands between the names of the parts in the default name."""
     _combine: Callable[[Tensor, Tensor], Tensor]
     _inherited: tuple[str, ...] = _KEPT_HINTS
     """The hints that hold for the result if they hold for all its parts."""
@@ -34,12 +40,14 @@ class _Folded(LinearOperatorFullMatrix):
         if not self.operators:
             raise ValueError("Expected a non-empty list of operators.")
         dense = functools.reduce(type(self)._combine, [each.to_dense() for each in self.operators])
-        super().__init__(dense, **settled(hints, named_hints, **shared_hints(self.operators, *self._inherited)))
+        given = settled(hints, named_hints, **shared_hints(self.operators, *self._inherited))
+        super().__init__(dense, **_named(given, self._infix.join(each.name for each in self.operators)))
 
 
 class LinearOperatorComposition(_Folded):
     """The product of operators."""
 
+    _infix = "_o_"
     _inherited = ("is_non_singular",)
 
     @staticmethod
@@ -50,6 +58,8 @@ class LinearOperatorComposition(_Folded):
 class LinearOperatorKronecker(_Folded):
     """The Kronecker product of operators."""
 
+    _infix = "_x_"
+
     @staticmethod
     def _combine(a: Tensor, b: Tensor) -> Tensor:
         blocks = a[..., :, None, :, None] * b[..., None, :, None, :]
@@ -59,6 +69,8 @@ class LinearOperatorKronecker(_Folded):
 
 class LinearOperatorBlockDiag(_Folded):
     """Operators along a diagonal."""
+
+    _infix = "_ds_"
 
     @staticmethod
     def _combine(a: Tensor, b: Tensor) -> Tensor:
@@ -72,7 +84,8 @@ class LinearOperatorAdjoint(LinearOperatorFullMatrix):
 
     def __init__(self, operator: LinearOperator, *hints: Any, **named_hints: Any) -> None:
         self.operator = operator
-        super().__init__(adjoint_of(operator.to_dense()), **settled(hints, named_hints, **_hints_of(operator)))
+        given = settled(hints, named_hints, **_hints_of(operator))
+        super().__init__(adjoint_of(operator.to_dense()), **_named(given, f"{operator.name}_adjoint"))
 
 
 class LinearOperatorInversion(LinearOperatorFullMatrix):
@@ -82,7 +95,7 @@ class LinearOperatorInversion(LinearOperatorFullMatrix):
         self.operator = operator
         operator._require_inverse()
         given = settled(hints, named_hints, **_hints_of(operator))
-        super().__init__(linalg.matrix_inverse(operator.to_dense()), **given)
+        super().__init__(linalg.matrix_inverse(operator.to_dense()), **_named(given, f"{operator.name}_inv"))
 
 
 class LinearOperatorLowRankUpdate(LinearOperatorFullMatrix):

@@ -133,7 +133,9 @@ class LinearOperator:
         """The product with a matrix, or with another operator. The flags take the adjoint of either first."""
         if isinstance(x, LinearOperator):
             product = self.matmul(x.to_dense(), adjoint, adjoint_arg, name)
-            return LinearOperatorFullMatrix(product, **shared_hints([self, x], "is_non_singular"))
+            hints: dict[str, Any] = shared_hints([self, x], "is_non_singular")
+            names = self.name + "_adjoint" * adjoint, x.name + "_adjoint" * adjoint_arg
+            return LinearOperatorFullMatrix(product, **hints, name="_o_".join(names))
         with self._scope(name):
             x = convert_to_tensor(x, self.dtype, "x")
             self.shape[-2 if adjoint else -1].assert_is_compatible_with(x.shape[-1 if adjoint_arg else -2])
@@ -148,7 +150,9 @@ class LinearOperator:
             raise NotImplementedError("Exact solve is not implemented for an operator that is singular or not square.")
         if isinstance(rhs, LinearOperator):
             solution = self.solve(rhs.to_dense(), adjoint, adjoint_arg, name)
-            return LinearOperatorFullMatrix(solution, **shared_hints([self, rhs], "is_non_singular"))
+            hints: dict[str, Any] = shared_hints([self, rhs], "is_non_singular")
+            names = self.name + "_adjoint" * adjoint, rhs.name + "_adjoint" * adjoint_arg
+            return LinearOperatorFullMatrix(solution, **hints, name="_inv_o_".join(names))
         with self._scope(name):
             rhs = convert_to_tensor(rhs, self.dtype, "rhs")
             return self._solve(adjoint_of(rhs) if adjoint_arg else rhs, adjoint=adjoint)
@@ -175,13 +179,15 @@ class LinearOperator:
         return maths.add(self.to_dense(name), x)
 
     def adjoint(self, name: str = "adjoint") -> LinearOperator:
-        return LinearOperatorFullMatrix(adjoint_of(self.to_dense(name)), *self._hints())
+        return LinearOperatorFullMatrix(adjoint_of(self.to_dense(name)), *self._hints(), name=f"{self.name}_adjoint")
 
     H = property(adjoint)
 
     def inverse(self, name: str = "inverse") -> LinearOperator:
         self._require_inverse()
-        return LinearOperatorFullMatrix(linalg.matrix_inverse(self.to_dense(name)), *self._hints())
+        return LinearOperatorFullMatrix(
+            linalg.matrix_inverse(self.to_dense(name)), *self._hints(), name=f"{self.name}_inv"
+        )
 
     def cholesky(self, name: str = "cholesky") -> LinearOperator:
         if not (self.is_self_adjoint and self.is_positive_definite):

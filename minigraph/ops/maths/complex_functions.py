@@ -131,6 +131,8 @@ def _sparse_product(definition: OpDef[Any], a_values: Any, b: Any, name: str | N
 
 _LINEAR_IN = {
     "BiasAdd": ("value", "bias"),
+    "BiasAddGrad": ("out_backprop",),
+    "BiasAddV1": ("value", "bias"),
     "ScatterNd": ("updates",),
     "TensorScatterAdd": ("tensor", "updates"),
     "TensorScatterSub": ("tensor", "updates"),
