@@ -15,15 +15,29 @@ from minigraph.passes import GraphOp
 from minigraph.runtime.storage import Claim
 
 
-class Journal:
+class Replay:
+    """The results of host calls, by op and in order, so that a step can run again without the calls."""
+
+    def __init__(self) -> None:
+        self._results: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
+        self._calls: defaultdict[str, int] = defaultdict(int)
+
+    def _next_results(self, name: str, compute: Callable[[], Sequence[Any]]) -> Sequence[Any]:
+        made, number = self._results[name], self._calls[name]
+        if number == len(made):
+            made.append(compute())
+        self._calls[name] += 1
+        return made[number]
+
+
+class Journal(Replay):
     """One run of a step, which may take several attempts. An attempt that a wrong guess ends changes no variable."""
 
     def __init__(self) -> None:
+        super().__init__()
         self.guesses: dict[str, Guess] = {}
         """Those of the current attempt, or once that has failed, those for the next."""
         self._refuted: list[Guesses] = []
-        self._results: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
-        self._calls: defaultdict[str, int] = defaultdict(int)
 
     def begin(self, claim: Claim, guesses: Guesses) -> GuessingClaim:
         """The claim for an attempt with a step that was lowered for these guesses."""
@@ -33,15 +47,12 @@ class Journal:
 
     def call(self, op: GraphOp, compute: Callable[[], Sequence[Any]]) -> Sequence[Any]:
         """The results of the op's next host call, which an earlier attempt may have made already."""
-        made, number = self._results[op.name], self._calls[op.name]
-        if number == len(made):
-            made.append(compute())
-        self._calls[op.name] += 1
-        ranks = {rank_key(op.name, position): np.ndim(result) for position, result in enumerate(made[number])}
+        results = self._next_results(op.name, compute)
+        ranks = {rank_key(op.name, position): np.ndim(result) for position, result in enumerate(results)}
         wrong = [f"{key} {rank}" for key, rank in ranks.items() if self.guesses.get(key, (rank,)) != (rank,)]
         if wrong:
             raise StepFailure(WRONG_GUESS, "\n".join(wrong), op.origin or (op.name,))
-        return made[number]
+        return results
 
     def correct(self, failure: StepFailure) -> None:
         """Prepares the next attempt if a wrong guess caused `failure`, and otherwise raises it."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -24,7 +23,7 @@ from minigraph.ops.core.lowering import BOX
 from minigraph.ops.core.registry import ON_STRINGS
 from minigraph.ops.core.resources import HostContext, host_context
 from minigraph.passes import GraphOp, StepGraph
-from minigraph.runtime.guessing import GuessingClaim
+from minigraph.runtime.guessing import GuessingClaim, Replay
 from minigraph.runtime.storage import Claim, Storage
 
 
@@ -41,12 +40,8 @@ def unboxed(array: Array) -> Array:
     return array
 
 
-class HostLog:
+class HostLog(Replay):
     """The results of a run's host calls, so that another step of the same graph can have them without the calls."""
-
-    def __init__(self) -> None:
-        self._results: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
-        self._calls: Counter[str] = Counter()
 
     def continued(self) -> HostLog:
         """A log for another run, which starts with all that this one has."""
@@ -63,12 +58,11 @@ class HostLog:
             _log.reset(token)
 
     def call(self, name: str, compute: Callable[[], Sequence[Any]]) -> Sequence[Any]:
-        made, number = self._results[name], self._calls[name]
-        if number == len(made):
+        def copies() -> Sequence[Any]:
             with self.in_use(False):
-                made.append([each.copy() if isinstance(each, np.ndarray) else each for each in compute()])
-        self._calls[name] += 1
-        return made[number]
+                return [each.copy() if isinstance(each, np.ndarray) else each for each in compute()]
+
+        return self._next_results(name, copies)
 
 
 _log: ContextVar[HostLog | None] = ContextVar("host_log", default=None)

@@ -12,14 +12,19 @@ from minigraph.ops import control
 from minigraph.ops.core.static import constant_value
 
 
+def known_value(flag: Any, argument: str) -> Any:
+    """The value of a condition if the graph alone decides it, and otherwise None."""
+    if is_tensor(flag):
+        return constant_value(flag) if isinstance(flag, Tensor) else None
+    if isinstance(flag, int | np.bool_ | np.integer) and flag in (0, 1):
+        return bool(flag)
+    raise TypeError(f"`{argument}` must be a Tensor, or a Python bool, or 1 or 0. Found instead: {flag!r}")
+
+
 def resolve(flag: Any) -> Any:
     """True or False if the graph alone decides the flag, and otherwise the flag itself."""
-    if is_tensor(flag):
-        known = constant_value(flag) if isinstance(flag, Tensor) else None
-        return flag if known is None else bool(known)
-    if flag is None or (isinstance(flag, int | np.bool_ | np.integer) and flag in (0, 1)):
-        return bool(flag)
-    raise TypeError(f"`training` must be a tensor, a variable, a Python bool, 1 or 0, but is {flag!r}.")
+    known = False if flag is None else known_value(flag, "training")
+    return flag if known is None else bool(known)
 
 
 def choose(flag: Any, if_set: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:

@@ -10,6 +10,7 @@ from minigraph.framework.seeds import get_seed
 from minigraph.framework.shapes import TensorShape
 from minigraph.ops.queues import ops
 from minigraph.ops.queues.base import QueueBase
+from minigraph.ops.random.salting import other_seed
 
 
 def _listed(given: Any) -> Any:
@@ -87,9 +88,7 @@ class RandomShuffleQueue(QueueBase):
         # Without a seed of its own an op goes by its place in the graph, on which sharers would disagree.
         first, second = get_seed(seed)
         if seed is None and first is not None and shared_name:
-            import hashlib
-
-            second = int(hashlib.md5(f"{first}{shared_name}".encode()).hexdigest()[:8], 16) % 2**31
+            second = other_seed(first, shared_name)
         with init_scope():
             handle = ops.random_shuffle_queue(
                 dtypes, shapes, capacity, min_after_dequeue, first, second, shared_name=shared_name, name=name

@@ -4,26 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
-from minigraph.framework import (
-    Tensor,
-    convert_to_tensor,
-    is_tensor,
-)
+from minigraph.api.layers.flags import known_value
+from minigraph.framework import convert_to_tensor
 from minigraph.ops import control
-from minigraph.ops.core import constant_value
 
 
 def smart_constant_value(pred: Any) -> Any:
     """The value of a condition if the graph alone decides it, and otherwise None."""
-    if isinstance(pred, Tensor):
-        return constant_value(pred)
-    if is_tensor(pred):
-        return None
-    if isinstance(pred, int | np.bool_) and pred in (0, 1):
-        return bool(pred)
-    raise TypeError(f"`pred` must be a Tensor, or a Python bool, or 1 or 0. Found instead: {pred!r}")
+    return known_value(pred, "pred")
 
 
 def smart_cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
