@@ -265,3 +265,25 @@ def test_files_by_pattern_and_reader_state(session, tmp_path):
     other = tf.WholeFileReader()
     other.restore_state(reader.serialize_state()).run()
     assert other.num_work_units_completed().eval() == 2
+
+
+def test_a_feeding_runner_feeds_each_thread_from_its_own_function(session):
+    queue, number = tf.FIFOQueue(8, tf.int32, [[]]), tf.placeholder(tf.int32, [])
+
+    def feeding(*numbers):
+        remaining = list(numbers)
+
+        def feeds():
+            if not remaining:
+                raise tf.errors.OutOfRangeError(None, None, "No more.")
+            return {number: remaining.pop()}
+
+        return feeds
+
+    enqueues = [queue.enqueue(number)] * 2
+    runner = tf.contrib.training.FeedingQueueRunner(queue, enqueues, feed_fns=[feeding(1, 2), feeding(3)])
+    for thread in runner.create_threads(session, start=True):
+        thread.join()
+    assert sorted(session.run(queue.dequeue_up_to(8))) == [1, 2, 3]
+    with pytest.raises(ValueError, match="same length"):
+        tf.contrib.training.FeedingQueueRunner(queue, enqueues, feed_fns=[None])

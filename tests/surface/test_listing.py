@@ -1,8 +1,10 @@
 import subprocess
 import sys
+from types import ModuleType
 
 import pytest
 
+from minigraph.tools.alias import tables
 from surface import listing, walking
 
 
@@ -53,3 +55,13 @@ def test_raw_ops_do_not_depend_on_what_was_imported_before():
     names = [line.partition("(")[0] for line in listing.LISTING.read_text().splitlines() if "tf.raw_ops." in line]
     assert "tf.raw_ops.RangeDataset" in names
     subprocess.run([sys.executable, "-c", "\n".join(["import minigraph as tf", *names])], check=True)
+
+
+def test_contrib_has_no_name_that_tensorflow_lacks():
+    # Programs probe for names. The additions to other namespaces are deliberate, and docs/reference.md lists them.
+    for path, names in tables.public_names().items():
+        if path.startswith("tf.contrib."):
+            namespace = walking.find(path)
+            extra = set(namespace.__all__) - set(names)
+            assert [name for name in extra if not isinstance(getattr(namespace, name), ModuleType)] == [], path
+    assert not hasattr(walking.find("tf.contrib.slim"), "py_func")

@@ -207,3 +207,36 @@ def test_a_settled_convolution_and_its_fans(session):
     convolve = module("ops.nn_ops").Convolution([1, 4, 1], [2, 1, 3], "VALID", strides=[2])
     assert session.run(convolve(tf.ones([1, 4, 1]), tf.ones([2, 1, 3]))).tolist() == [[[2] * 3] * 2]
     assert module("ops.init_ops")._compute_fans([2, 1, 3]) == (2, 6)
+
+
+def test_control_flow_on_functions(session):
+    ops, on_floats = module("ops.functional_ops"), module("framework.function").Defun(tf.float32, tf.float32)
+    branches = on_floats(lambda a, b: a + b), on_floats(lambda a, b: a - b)
+    chosen = [ops.If(cond, [1.0, 2.0], *branches) for cond in (0.0, 2, "", "a", [0], np.zeros(0), True)]
+    assert session.run(chosen) == [[-1], [3], [-1], [3], [3], [-1], [3]]
+    summing = on_floats(lambda n, total: n), on_floats(lambda n, total: (n - 1, total + n))
+    assert session.run(ops.While([3.0, 0.0], *summing)) == [0, 6]
+    assert session.run(ops.For(5, 0, -2, [0.0], lambda i, total: total + tf.to_float(i))) == [9]
+
+
+@pytest.mark.parametrize(
+    ("x", "axis", "expected"),
+    [
+        ([[2, 0, 2], [1, 0, 2], [2, 0, 2]], [0], [[[2, 0, 2], [1, 0, 2]], [0, 1, 0], [2, 1]]),
+        ([[1, 0, 1], [2, 0, 2], [1, 0, 1]], [-1], [[[1, 0], [2, 0], [1, 0]], [0, 1, 0], [2, 1]]),
+        ([3, 1, 3], np.zeros(0, np.int32), [[3, 1], [0, 1, 0], [2, 1]]),
+        (np.zeros((0, 2)), [0], [[], [], []]),
+        (np.zeros((2, 0)), [0], [[[]], [0, 0], [2]]),
+    ],
+)
+def test_the_distinct_slices_along_an_axis(session, x, axis, expected):
+    ops = module("ops.gen_array_ops")
+    found = session.run([*ops.unique_with_counts_v2(x, axis), *ops.unique_v2(x, axis)])
+    assert [each.tolist() for each in found] == expected + expected[:2]
+
+
+def test_the_files_of_contrib_layers_have_what_only_slim_makes_public():
+    package = "tensorflow.contrib.layers.python.layers"
+    assert modules.find_module(f"{package}.layers").pool is tf.contrib.slim.pool
+    assert modules.find_module(f"{package}.optimizers").adaptive_clipping_fn is tf.contrib.slim.adaptive_clipping_fn
+    assert modules.find_module(f"{package}.utils").last_dimension is tf.contrib.slim.utils.last_dimension

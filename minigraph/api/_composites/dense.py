@@ -8,7 +8,7 @@ from typing import Any
 
 import minigraph as tf
 from minigraph.api._composites.common import Table, pulled_back
-from minigraph.api.contrib.layers import bucketize
+from minigraph.api.contrib.layers.hashed import bucketize
 from minigraph.api.contrib.nn import nth_element
 
 

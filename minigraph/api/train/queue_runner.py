@@ -69,7 +69,8 @@ class QueueRunner:
                 return []
             self._runs_per_session[sess], self.exceptions_raised = len(self.enqueue_ops), []
         jobs: list[tuple[str, Any, tuple[Any, ...]]] = [
-            (getattr(op, "name", "enqueue"), self._fill, (sess, op, coord)) for op in self.enqueue_ops
+            (getattr(op, "name", "enqueue"), self._fill, (sess, position, coord))
+            for position, op in enumerate(self.enqueue_ops)
         ]
         if coord:
             jobs.append(("close_on_stop", self._cancel_on_stop, (sess, coord)))
@@ -84,11 +85,14 @@ class QueueRunner:
                 thread.start()
         return threads
 
-    def _fill(self, sess: Any, enqueue_op: Any, coord: Coordinator | None) -> None:
+    def _enqueue(self, sess: Any, position: int) -> None:
+        sess.run(self.enqueue_ops[position])
+
+    def _fill(self, sess: Any, position: int, coord: Coordinator | None) -> None:
         has_ended = False
         try:
             while not (coord and coord.should_stop()):
-                sess.run(enqueue_op)
+                self._enqueue(sess, position)
         except self.queue_closed_exception_types:
             has_ended = True
         except Exception as exception:

@@ -35,7 +35,10 @@ class _Creatable(type):
 
     @property
     def __signature__(cls) -> inspect.Signature:
-        return _SIGNATURE
+        if cls is Variable:
+            return _SIGNATURE
+        own = inspect.signature(cls.__init__)  # type: ignore[misc]
+        return own.replace(parameters=[*own.parameters.values()][1:])
 
 
 class Variable(Operand, metaclass=_Creatable):

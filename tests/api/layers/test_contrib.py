@@ -46,7 +46,7 @@ def test_the_training_loop_stops_saves_and_resumes(tmp_path):
             train_op = slim.learning.create_train_op(weight**2, tf.train.GradientDescentOptimizer(0.25))
             loss = slim.learning.train(train_op, str(tmp_path), number_of_steps=steps)
         assert loss == 0.25 ** (steps - 1)
-        assert slim.load_variable(str(tmp_path), "global_step") == steps
+        assert tf.train.load_variable(str(tmp_path), "global_step") == steps
 
 
 def test_activations_are_summarized():

@@ -1,15 +1,9 @@
 """`contrib.layers`: layers as functions, with initializers and regularizers."""
 
-from minigraph.api.contrib.layers import summaries, utils
+from minigraph.api.contrib.layers import summaries
 from minigraph.api.contrib.layers.divisive import GDN, gdn
 from minigraph.api.contrib.layers.encoders import bow_encoder, embed_sequence, embedding_lookup_unique, spatial_softmax
-from minigraph.api.contrib.layers.hashed import (
-    SPARSE_FEATURE_CROSS_DEFAULT_HASH_KEY,
-    bucketize,
-    scattered_embedding_lookup,
-    scattered_embedding_lookup_sparse,
-    sparse_feature_cross,
-)
+from minigraph.api.contrib.layers.hashed import SPARSE_FEATURE_CROSS_DEFAULT_HASH_KEY
 from minigraph.api.contrib.layers.initializers import (
     variance_scaling_initializer,
     xavier_initializer,
@@ -20,7 +14,6 @@ from minigraph.api.contrib.layers.normalizers import batch_norm, group_norm, ins
 from minigraph.api.contrib.layers.optimizing import (
     OPTIMIZER_CLS_NAMES,
     OPTIMIZER_SUMMARIES,
-    adaptive_clipping_fn,
     optimize_loss,
 )
 from minigraph.api.contrib.layers.plain import (
@@ -34,7 +27,6 @@ from minigraph.api.contrib.layers.plain import (
     max_pool3d,
     maxout,
     one_hot_encoding,
-    pool,
     repeat,
     scale_gradient,
     sequence_to_images,
@@ -73,7 +65,6 @@ from minigraph.api.contrib.layers.summaries import (
     summarize_tensor,
     summarize_tensors,
 )
-from minigraph.api.nn import embedding_lookup_sparse as _embedding_lookup_sparse
 from minigraph.api.nn import safe_embedding_lookup_sparse
 
 conv1d = convolution1d
@@ -82,7 +73,6 @@ conv2d_in_plane = convolution2d_in_plane
 conv2d_transpose = convolution2d_transpose
 conv3d = convolution3d
 conv3d_transpose = convolution3d_transpose
-embedding_lookup_sparse_with_distributed_aggregation = _embedding_lookup_sparse
 separable_conv2d = separable_convolution2d
 
 __all__ = [
@@ -91,14 +81,12 @@ __all__ = [
     "OPTIMIZER_SUMMARIES",
     "SPARSE_FEATURE_CROSS_DEFAULT_HASH_KEY",
     "RevBlock",
-    "adaptive_clipping_fn",
     "apply_regularization",
     "avg_pool2d",
     "avg_pool3d",
     "batch_norm",
     "bias_add",
     "bow_encoder",
-    "bucketize",
     "conv1d",
     "conv2d",
     "conv2d_in_plane",
@@ -116,7 +104,6 @@ __all__ = [
     "dropout",
     "elu",
     "embed_sequence",
-    "embedding_lookup_sparse_with_distributed_aggregation",
     "embedding_lookup_unique",
     "flatten",
     "fully_connected",
@@ -137,7 +124,6 @@ __all__ = [
     "maxout",
     "one_hot_encoding",
     "optimize_loss",
-    "pool",
     "recompute_grad",
     "relu",
     "relu6",
@@ -145,13 +131,10 @@ __all__ = [
     "rev_block",
     "safe_embedding_lookup_sparse",
     "scale_gradient",
-    "scattered_embedding_lookup",
-    "scattered_embedding_lookup_sparse",
     "separable_conv2d",
     "separable_convolution2d",
     "sequence_to_images",
     "softmax",
-    "sparse_feature_cross",
     "spatial_softmax",
     "stack",
     "sum_regularizer",
@@ -162,7 +145,6 @@ __all__ = [
     "summarize_tensor",
     "summarize_tensors",
     "unit_norm",
-    "utils",
     "variance_scaling_initializer",
     "xavier_initializer",
     "xavier_initializer_conv2d",

@@ -1,32 +1,113 @@
-"""`contrib.slim`: `contrib.layers` and `contrib.framework` under one name, with networks, inputs and loops."""
+"""`contrib.slim`: `contrib.layers` and part of `contrib.framework` under one name, with networks, inputs and loops."""
 
-from minigraph.api.contrib import framework as _framework
 from minigraph.api.contrib import layers, losses, metrics
-from minigraph.api.contrib.framework import *
+from minigraph.api.contrib.framework import (
+    VariableDeviceChooser,
+    add_arg_scope,
+    add_model_variable,
+    arg_scope,
+    arg_scoped_arguments,
+    assert_global_step,
+    assert_or_get_global_step,
+    assign_from_checkpoint,
+    assign_from_checkpoint_fn,
+    assign_from_values,
+    assign_from_values_fn,
+    create_global_step,
+    current_arg_scope,
+    deprecated,
+    deprecated_arg_values,
+    filter_variables,
+    get_global_step,
+    get_local_variables,
+    get_model_variables,
+    get_or_create_global_step,
+    get_trainable_variables,
+    get_unique_variable,
+    get_variable_full_name,
+    get_variables,
+    get_variables_by_name,
+    get_variables_by_suffix,
+    get_variables_to_restore,
+    global_variable,
+    has_arg_scope,
+    local_variable,
+    model_variable,
+    nest,
+    variable,
+    zero_initializer,
+)
 from minigraph.api.contrib.framework.scoping import arg_scope_func_key
 from minigraph.api.contrib.layers import *
+from minigraph.api.contrib.layers import utils
+from minigraph.api.contrib.layers.hashed import (
+    bucketize,
+    scattered_embedding_lookup,
+    scattered_embedding_lookup_sparse,
+    sparse_feature_cross,
+)
+from minigraph.api.contrib.layers.optimizing import adaptive_clipping_fn
+from minigraph.api.contrib.layers.plain import pool
 from minigraph.api.contrib.layers.summaries import summarize_biases, summarize_variables, summarize_weights
 from minigraph.api.contrib.slim import data, evaluation, learning, model_analyzer, nets, queues
 from minigraph.api.contrib.slim.data import *
+from minigraph.api.nn import embedding_lookup_sparse as embedding_lookup_sparse_with_distributed_aggregation
 
-__all__ = ["evaluation", "layers", "learning", "losses", "metrics", "model_analyzer", "nets", "queues"]
-__all__ += ["arg_scope_func_key", "summarize_biases", "summarize_variables", "summarize_weights"]
-_ONLY_IN_FRAMEWORK = {
-    "BoundedTensorSpec",
-    "RecordInput",
-    "convolutional_delta_orthogonal",
-    "convolutional_orthogonal_1d",
-    "convolutional_orthogonal_2d",
-    "convolutional_orthogonal_3d",
-    "deprecated_args",
-    "load_and_remap_matrix_initializer",
-    "load_embedding_initializer",
-    "load_linear_multiclass_bias_initializer",
-    "load_variable_slot_initializer",
-    "prepend_name_scope",
-    "py_func",
-    "strip_name_scope",
-}
-__all__ += [name for name in _framework.__all__ if name not in _ONLY_IN_FRAMEWORK]
+__all__ = [
+    "VariableDeviceChooser",
+    "adaptive_clipping_fn",
+    "add_arg_scope",
+    "add_model_variable",
+    "arg_scope",
+    "arg_scope_func_key",
+    "arg_scoped_arguments",
+    "assert_global_step",
+    "assert_or_get_global_step",
+    "assign_from_checkpoint",
+    "assign_from_checkpoint_fn",
+    "assign_from_values",
+    "assign_from_values_fn",
+    "bucketize",
+    "create_global_step",
+    "current_arg_scope",
+    "deprecated",
+    "deprecated_arg_values",
+    "embedding_lookup_sparse_with_distributed_aggregation",
+    "evaluation",
+    "filter_variables",
+    "get_global_step",
+    "get_local_variables",
+    "get_model_variables",
+    "get_or_create_global_step",
+    "get_trainable_variables",
+    "get_unique_variable",
+    "get_variable_full_name",
+    "get_variables",
+    "get_variables_by_name",
+    "get_variables_by_suffix",
+    "get_variables_to_restore",
+    "global_variable",
+    "has_arg_scope",
+    "layers",
+    "learning",
+    "local_variable",
+    "losses",
+    "metrics",
+    "model_analyzer",
+    "model_variable",
+    "nest",
+    "nets",
+    "pool",
+    "queues",
+    "scattered_embedding_lookup",
+    "scattered_embedding_lookup_sparse",
+    "sparse_feature_cross",
+    "summarize_biases",
+    "summarize_variables",
+    "summarize_weights",
+    "utils",
+    "variable",
+    "zero_initializer",
+]
 __all__ += layers.__all__
 __all__ += data.__all__

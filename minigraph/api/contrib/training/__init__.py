@@ -2,6 +2,7 @@
 
 from minigraph.api.contrib.layers.optimizing import multiply_gradients
 from minigraph.api.contrib.training.buckets import bucket, bucket_by_sequence_length
+from minigraph.api.contrib.training.feeding import FeedingQueueRunner
 from minigraph.api.contrib.training.hparams import HParams, parse_values
 from minigraph.api.contrib.training.loops import (
     StopAfterNEvalsHook,
@@ -28,6 +29,7 @@ from minigraph.api.contrib.training.steps import (
 from minigraph.api.train import checkpoints_iterator
 
 __all__ = [
+    "FeedingQueueRunner",
     "GreedyLoadBalancingStrategy",
     "HParams",
     "RandomStrategy",

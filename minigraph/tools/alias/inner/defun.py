@@ -30,7 +30,7 @@ class Defun:
         def call(*args: Any, name: str | None = None) -> Any:
             if self._input_types and len(args) != len(self._input_types):
                 raise ValueError(f"Expected number of arguments: {len(self._input_types)}, received: {len(args)}")
-            with tf.name_scope(name, function.__name__, args):
+            with tf.name_scope(name, function.__name__.strip("<>"), args):
                 inputs = [convert(x, dtype) for x, dtype in itertools.zip_longest(args, self._input_types)]
                 result = function(*inputs)
                 outputs = [convert(y) for y in tf.nest.flatten(result) if y is not None]

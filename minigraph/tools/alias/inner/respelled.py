@@ -73,4 +73,4 @@ sparse_concat_v2 = _respelled(tf.sparse_concat, "axis sp_inputs expand_nonconcat
 
 
 def bucketize(input: Any, boundaries: Any, name: str | None = None) -> Any:
-    return tf.contrib.layers.bucketize(input, boundaries, name)
+    return tf.contrib.slim.bucketize(input, boundaries, name)
