@@ -8,10 +8,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from minigraph.api import train
+from minigraph.api._variable_classes import ResourceVariable as Variable
 from minigraph.api.config import experimental_list_devices as list_devices
 from minigraph.api.train import Checkpoint
 from minigraph.framework import TensorSpec, enable_eager_execution, executing_eagerly
-from minigraph.ops import basic, state
+from minigraph.ops import basic
 from minigraph.ops.autodiff import GradientTape, custom_gradient
 from minigraph.ops.state import EagerVariableStore, make_template
 from minigraph.ops.state.tracking import AutoTrackable as Checkpointable
@@ -44,7 +45,6 @@ __all__ = [
 ]
 
 defun, py_func, in_eager_mode, Iterator = function, py_function, executing_eagerly, iter
-Variable = state.ResourceVariable
 
 
 def num_gpus() -> int:

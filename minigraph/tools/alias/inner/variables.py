@@ -4,24 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from minigraph.api._variable_classes import StandsFor
 from minigraph.api.metrics.common import accumulator
-from minigraph.framework import TensorShape, executing_eagerly_outside_functions
+from minigraph.framework import TensorShape
 from minigraph.ops import state
-from minigraph.ops.state.eager_variable import EagerVariable
 from minigraph.ops.state.storage import variable_v2
 
 
-class _StandsFor(type(state.Variable)):  # type: ignore[misc]
-    """The type of a class that has no instances of its own, but makes and recognises others."""
-
-    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-        return cls._make(*args, **kwargs) if "_make" in vars(cls) else super().__call__(*args, **kwargs)
-
-    def __instancecheck__(cls, instance: Any) -> bool:
-        return bool(cls._accepts(instance) if "_make" in vars(cls) else super().__instancecheck__(instance))
-
-
-class Variable(state.Variable, metaclass=_StandsFor):
+class Variable(state.Variable, metaclass=StandsFor):
     """The class of TensorFlow 2: it makes resource variables, and every variable is an instance."""
 
     @staticmethod
@@ -40,18 +30,6 @@ class Variable(state.Variable, metaclass=_StandsFor):
     @staticmethod
     def _accepts(instance: Any) -> bool:
         return isinstance(instance, state.Variable)
-
-
-class ResourceVariable(state.ResourceVariable, metaclass=_StandsFor):
-    """A resource variable, in a graph or eagerly. No variable creator sees it."""
-
-    @staticmethod
-    def _make(*args: Any, **kwargs: Any) -> Any:
-        return (EagerVariable if executing_eagerly_outside_functions() else state.ResourceVariable)(*args, **kwargs)
-
-    @staticmethod
-    def _accepts(instance: Any) -> bool:
-        return isinstance(instance, state.ResourceVariable | EagerVariable)
 
 
 def variable_op(
