@@ -1,4 +1,4 @@
-"""The interface of optimizers. Their numbers are in test_training_numbers.py."""
+"""The interface of optimizers. Their numbers are in recorded/cases/training.py."""
 
 import numpy as np
 import pytest

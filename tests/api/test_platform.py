@@ -184,3 +184,15 @@ class TestTheTestCase(tf.test.TestCase):
             derived, measured = tf.test.compute_gradient(x, [2], tf.reduce_sum(x * x), [], np.array([3.0, 4.0]))
             self.assertAllClose([derived, measured], [[[6], [8]]] * 2)
             self.assertNear(tf.test.compute_gradient_error([x], [[2]], 2 * tf.stop_gradient(x), [2]), 2, 1e-9)
+
+
+def test_stubs_are_undone():
+    class Shape:
+        sides = 3
+        area = staticmethod(lambda: 1)
+
+    with tf.test.StubOutForTesting() as stubs:
+        stubs.Set(Shape, "area", lambda: 2)
+        stubs.SmartSet(Shape(), "sides", 4)
+        assert (Shape().area(), Shape.sides) == (2, 4)
+    assert (Shape().area(), Shape.sides) == (1, 3)

@@ -1,4 +1,4 @@
-"""The global step and the interface of schedules. Their numbers are in test_training_numbers.py."""
+"""The global step and the interface of schedules. Their numbers are in recorded/cases/training.py."""
 
 import numpy as np
 import pytest

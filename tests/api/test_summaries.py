@@ -156,3 +156,8 @@ def test_tensorboard_opens_our_events_and_tensorflow_runs_our_graph(tmp_path, te
         print(json.dumps(sorted(board.PluginTagToContent("text"))))
     """
     assert json.loads(tensorflow(script, tmp_path)) == ["t"]
+
+
+def test_the_description_of_a_summary():
+    node = tf.NodeDef(op="TensorSummary", attr={"description": tf.AttrValue(s=b'{"typeHint": "text"}')})
+    assert tf.summary.get_summary_description(node).type_hint == "text"

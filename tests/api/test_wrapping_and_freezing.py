@@ -1,8 +1,5 @@
-"""`wrap_function`, `freeze_graph`, and what a partial run refuses."""
+"""`wrap_function` and `freeze_graph`."""
 
-import time
-
-import numpy as np
 import pytest
 
 import minigraph as tf
@@ -65,51 +62,3 @@ def test_freeze_graph(source, tmp_path):
     with tf.Session(graph=tf.Graph(), passes=tf.passes.reference_pipeline()) as session:
         tf.import_graph_def(tf.GraphDef.FromString((tmp_path / "frozen.pb").read_bytes()), name="")
         assert session.run("y:0", {"x:0": 10}) == 43
-
-
-def test_a_partial_run_never_repeats_an_assignment():
-    counter = tf.Variable(0)
-    with tf.control_dependencies([counter.assign_add(1)]):
-        first, second = tf.constant(1), tf.constant(2)
-    with tf.Session(passes=tf.passes.reference_pipeline()) as session:
-        session.run(counter.initializer)
-        handle = session.partial_run_setup([first, second])
-        session.partial_run(handle, first)
-        with pytest.raises(tf.errors.UnimplementedError, match="twice"):
-            session.partial_run(handle, second)
-        assert session.run(counter) == 1
-
-
-def test_a_grid_of_fractional_pooling_changes_unless_it_is_deterministic():
-    grids = [
-        tf.nn.fractional_max_pool(tf.zeros([1, 90, 2, 1]), [1, 1.5, 1, 1], deterministic=x)[1] for x in (False, True)
-    ]
-    with tf.Session(passes=tf.passes.reference_pipeline()) as session:
-        assert [*map(np.array_equal, session.run(grids), session.run(grids))] == [False, True]
-
-
-def test_timestamp():
-    with tf.Session(passes=tf.passes.reference_pipeline()) as session:
-        assert time.time() <= session.run(tf.timestamp()) <= time.time()
-
-
-def test_stubs_are_undone():
-    class Shape:
-        sides = 3
-        area = staticmethod(lambda: 1)
-
-    with tf.test.StubOutForTesting() as stubs:
-        stubs.Set(Shape, "area", lambda: 2)
-        stubs.SmartSet(Shape(), "sides", 4)
-        assert (Shape().area(), Shape.sides) == (2, 4)
-    assert (Shape().area(), Shape.sides) == (1, 3)
-
-
-def test_the_description_of_a_summary():
-    node = tf.NodeDef(op="TensorSummary", attr={"description": tf.AttrValue(s=b'{"typeHint": "text"}')})
-    assert tf.summary.get_summary_description(node).type_hint == "text"
-
-
-def test_networks_import_by_their_inner_paths():
-    for path in ("nets.resnet_v2", "python.slim.nets.resnet_v2"):
-        assert find_module(f"tensorflow.contrib.slim.{path}").resnet_v2_101.__name__ == "resnet_v2_101"

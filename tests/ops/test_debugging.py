@@ -1,5 +1,6 @@
 import logging
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -273,3 +274,8 @@ def test_confusion_matrix():
     assert [x.tolist() for x in found] == [[[1, 0], [2, 0]], [[2, 0, 0], [1.5, 0, 0], [0, 0, 0]], []]
     assert "`labels` out of bound" in failure(tf.confusion_matrix([1, 2], [0, 1], 2)).message
     assert "`predictions` contains negative" in failure(tf.confusion_matrix([1], hidden([-1]))).message
+
+
+def test_timestamp():
+    with tf.Session(passes=tf.passes.reference_pipeline()) as session:
+        assert time.time() <= session.run(tf.timestamp()) <= time.time()

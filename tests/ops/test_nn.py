@@ -118,3 +118,11 @@ def test_softmax_along_an_axis_of_a_tensor_of_unknown_rank():
     (value,), x = normal((2, 3, 4)), tf.placeholder(tf.float64)
     expected = np.exp(value) / np.exp(value).sum(1, keepdims=True)
     assert_close(run([nn.softmax(x, 1), nn.softmax(x, tf.constant(-2))], {x: value}), [expected, expected])
+
+
+def test_a_grid_of_fractional_pooling_changes_unless_it_is_deterministic():
+    grids = [
+        tf.nn.fractional_max_pool(tf.zeros([1, 90, 2, 1]), [1, 1.5, 1, 1], deterministic=x)[1] for x in (False, True)
+    ]
+    with tf.Session(passes=tf.passes.reference_pipeline()) as session:
+        assert [*map(np.array_equal, session.run(grids), session.run(grids))] == [False, True]

@@ -156,3 +156,16 @@ def test_odd_arguments_mean_the_same_once_a_step_is_cached():
 def test_a_traced_step_gives_handles_too():
     options = tf.RunOptions(trace_level=tf.RunOptions.FULL_TRACE)
     assert tf.Session().run(tf.get_session_handle(tf.constant(1.0) * 2), None, options, tf.RunMetadata()).eval() == 2
+
+
+def test_a_partial_run_never_repeats_an_assignment():
+    counter = tf.Variable(0)
+    with tf.control_dependencies([counter.assign_add(1)]):
+        first, second = tf.constant(1), tf.constant(2)
+    with tf.Session(passes=tf.passes.reference_pipeline()) as session:
+        session.run(counter.initializer)
+        handle = session.partial_run_setup([first, second])
+        session.partial_run(handle, first)
+        with pytest.raises(tf.errors.UnimplementedError, match="twice"):
+            session.partial_run(handle, second)
+        assert session.run(counter) == 1

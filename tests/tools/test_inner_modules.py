@@ -240,3 +240,8 @@ def test_the_files_of_contrib_layers_have_what_only_slim_makes_public():
     assert modules.find_module(f"{package}.layers").pool is tf.contrib.slim.pool
     assert modules.find_module(f"{package}.optimizers").adaptive_clipping_fn is tf.contrib.slim.adaptive_clipping_fn
     assert modules.find_module(f"{package}.utils").last_dimension is tf.contrib.slim.utils.last_dimension
+
+
+def test_networks_import_by_their_inner_paths():
+    for path in ("nets.resnet_v2", "python.slim.nets.resnet_v2"):
+        assert modules.find_module(f"tensorflow.contrib.slim.{path}").resnet_v2_101.__name__ == "resnet_v2_101"
