@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from minigraph.api.io.file_object import GFile
-from minigraph.formats.file_ops import local_path, matches
-from minigraph.formats.files import Path, accessing
+from minigraph.formats.files import Path, accessing, local_path, matches
 from minigraph.framework import errors
 
 __all__ = [
@@ -70,7 +69,7 @@ def listdir(path: Path) -> list[str]:
 
 def mkdir(path: Path) -> None:
     """Makes a directory, unless it exists. Its parent must."""
-    if not isdir(path):
+    if not isdir(path or os.curdir):
         _apply(os.mkdir, path)
 
 

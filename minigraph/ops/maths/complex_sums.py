@@ -19,7 +19,8 @@ _LINEAR_IN = {
     **dict.fromkeys(["Mean", "MirrorPadGrad", "Sum"], ("input",)),
     **dict.fromkeys(["SegmentMean", "SegmentSum", "UnsortedSegmentSum"], ("data",)),
     **dict.fromkeys(["TensorScatterAdd", "TensorScatterSub"], ("tensor", "updates")),
-    "BiasAdd": ("value", "bias"),
+    **dict.fromkeys(["BiasAdd", "BiasAddV1"], ("value", "bias")),
+    "BiasAddGrad": ("out_backprop",),
     "ScatterNd": ("updates",),
 }
 
