@@ -215,6 +215,15 @@ class OpScopes(ABC):
             op.colocated_with = tuple(sorted(groups))
             op.device = next((other.device for other in stacks.colocations if other.device), op.device)
 
+    def _apply_device_functions(self, op: Any) -> None:
+        # Libraries call this by TensorFlow's name, with a stand-in for an op, to learn the current device.
+        for rule in reversed(self._stacks().devices):
+            name = merge_names(rule, canonical_name(op.device)) if isinstance(rule, str) else _call_device_function(rule, op)
+            if hasattr(op, "_set_device_from_string"):
+                op._set_device_from_string(name)
+            else:
+                op._set_device(DeviceSpec.from_string(name))
+
 
 def _call_device_function(function: DeviceFunction, op: Operation) -> str:
     device = function(op)

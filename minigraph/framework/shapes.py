@@ -79,6 +79,8 @@ class TensorShape:
         """The sizes as `Dimension`s, or `None` if the rank is unknown."""
         return None if self._sizes is None else list(self)
 
+    _dims = dims  # Programs read it by this name too.
+
     def _ranked(self, action: str) -> Sizes:
         if self._sizes is None:
             raise ValueError(f"Cannot {action} a shape with unknown rank.")

@@ -23,6 +23,7 @@ from minigraph.runtime.calls import Call, Request, forgetter
 from minigraph.runtime.companions import CompanionWatch
 from minigraph.runtime.compiler import Compiler
 from minigraph.runtime.config import read_config, wants_trace
+from minigraph.runtime.described_calls import DescribedCall
 from minigraph.runtime.explanation import Explanation
 from minigraph.runtime.feeds import flatten_feeds, is_simple_key
 from minigraph.runtime.fetches import flatten_fetches, is_single, rebuild
@@ -275,6 +276,10 @@ class Session:
             return self.run(fetches, dict(zip(keys, values)), **options)
 
         return run
+
+    def _make_callable_from_options(self, callable_options: Any) -> DescribedCall:
+        # Libraries call this by TensorFlow's name.
+        return DescribedCall(self, callable_options)
 
     def partial_run_setup(self, fetches: Any, feeds: Any = None) -> str:
         """Starts a step that calls of `partial_run` feed and fetch bit by bit, and returns its handle."""

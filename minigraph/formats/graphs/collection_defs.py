@@ -27,8 +27,10 @@ VARIABLE_KEYS = (
 # These describe Switch and Merge frames, which an import turns into regions.
 _CONTEXT_KEYS = (GraphKeys.COND_CONTEXT, GraphKeys.WHILE_CONTEXT)
 
-readers: dict[str, tuple[str, Callable[[Any, str | None], Any]]] = {}
-"""For a collection of objects that have `to_proto`: the message's name, and `from_proto(message, import_scope)`."""
+readers: dict[str, tuple[Any, Callable[..., Any]]] = {}
+"""For a collection of messages: their class, or its name in `protos`, and `from_proto(message, import_scope)`."""
+writers: dict[str, Callable[..., Any]] = {}
+"""For a collection whose items have no `to_proto` of their own: `to_proto(item, export_scope)`."""
 
 
 def in_scope(name: str, scope: str | None) -> bool:
@@ -40,8 +42,8 @@ def _entry(key: str, item: Any, graph: Graph, scope: str | None) -> tuple[str, A
     """The kind of list that stores `item`, and its value there: None if it is outside the scope."""
     if isinstance(item, Variable) and not in_scope(item.name, scope):
         return "bytes_list" if key in VARIABLE_KEYS else "node_list", None
-    if key in VARIABLE_KEYS if isinstance(item, Variable) else hasattr(item, "to_proto"):
-        proto = item.to_proto(scope)
+    if key in writers or (key in VARIABLE_KEYS if isinstance(item, Variable) else hasattr(item, "to_proto")):
+        proto = writers[key](item, export_scope=scope) if key in writers else item.to_proto(scope)
         return "bytes_list", None if proto is None else proto.SerializeToString()
     if isinstance(item, str | bytes):
         return "bytes_list", item.encode() if isinstance(item, str) else item
@@ -76,9 +78,9 @@ def read_collections(collections: Any, graph: Graph, scope: str) -> dict[str, li
     """The items of each `CollectionDef`, among the ops of `graph`, which must be the default."""
     variables: dict[str, Variable] = {}
 
-    def variable(proto: Any, scope: str | None) -> Variable:
+    def variable(proto: Any, import_scope: str | None) -> Variable:
         if proto.variable_name not in variables:
-            variables[proto.variable_name] = _read_variable(proto, graph, scope)
+            variables[proto.variable_name] = _read_variable(proto, graph, import_scope)
         return variables[proto.variable_name]
 
     def read(key: str, kind: str, value: Any) -> Any:
@@ -86,7 +88,9 @@ def read_collections(collections: Any, graph: Graph, scope: str) -> dict[str, li
             return graph.as_graph_element(with_scope(value, scope))
         reader = ("VariableDef", variable) if key in VARIABLE_KEYS else readers.get(key)
         if kind == "bytes_list" and reader:
-            return reader[1](getattr(protos, reader[0]).FromString(value), scope or None)
+            message, from_proto = reader
+            message = getattr(protos, message) if isinstance(message, str) else message
+            return from_proto(message.FromString(value), import_scope=scope or None)
         return value
 
     found = {}

@@ -95,6 +95,8 @@ def _inner_module(name: str) -> AliasModule:
 
 
 def _resolve(path: str) -> Any:
+    if path.startswith("/"):
+        return _inner_module(f"tensorflow.{path[1:]}")
     if path.startswith(":"):
         if path[1:] not in OPS and not hasattr(minigraph.raw_ops, path[1:]):  # That loads the rest of the ops.
             raise AttributeError(path)

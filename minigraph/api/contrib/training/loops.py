@@ -56,6 +56,10 @@ class StopAfterNEvalsHook(SessionRunHook):
         self._num_evals, self._log_progress = num_evals, log_progress
         self._evals_completed: Any = None
 
+    def _set_evals_completed_tensor(self, count: Any) -> None:
+        # Loops of other libraries call this too, by TensorFlow's name.
+        self._evals_completed = count
+
     def before_run(self, run_context: Any) -> Any:
         return training.SessionRunArgs(self._evals_completed)
 
@@ -97,7 +101,7 @@ def _counted(eval_ops: Any, hooks: Sequence[Any]) -> Any:
         count = basic.identity(state.assign_add(step, 1))
     for hook in hooks:
         if isinstance(hook, StopAfterNEvalsHook):
-            hook._evals_completed = count
+            hook._set_evals_completed_tensor(count)
     return count
 
 

@@ -11,7 +11,7 @@ import minigraph as tf
 from minigraph.framework import Operation, Tensor
 from minigraph.framework.conversion import convert
 from minigraph.framework.devices import canonical_name, merge_names
-from minigraph.framework.graph import default_graphs
+from minigraph.framework.graph import default_graphs, unwrap_graph_element
 from minigraph.ops.core import GRADIENTS
 
 __all__ = [
@@ -77,6 +77,11 @@ def get_gradient_function(op: Operation) -> Callable[..., Any] | None:
     if op.gradient_type not in GRADIENTS:
         raise LookupError(f"gradient registry has no entry for: {op.gradient_type}")
     return GRADIENTS[op.gradient_type]
+
+
+def as_graph_element(obj: Any) -> Any:
+    """The tensor that stands for a variable or the like, and None for anything else."""
+    return None if (element := unwrap_graph_element(obj)) is obj else element
 
 
 def colocate_with_for_gradient(op: Any, gradient_uid: Any, ignore_existing: bool = False) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 import minigraph as tf
 from minigraph.api.train.meta_graphs import import_with_scope
 from minigraph.formats import protos
+from minigraph.formats.graphs import collection_defs
 from minigraph.formats.graphs.message_files import read_message
 from minigraph.framework import Graph
 from minigraph.ops.state.options import without_scope
@@ -21,6 +22,20 @@ def read_meta_graph_file(filename: str) -> Any:
     if not tf.gfile.Exists(filename):
         raise OSError(f"File {filename} does not exist.")
     return read_message(filename, protos.MetaGraphDef)
+
+
+def register_proto_function(
+    collection_name: str, proto_type: Any = None, to_proto: Any = None, from_proto: Any = None
+) -> None:
+    """Says how a meta graph stores the items of a collection, as messages of `proto_type`."""
+    if not all(each is None or callable(each) for each in (to_proto, from_proto)):
+        raise TypeError("to_proto and from_proto must be callable.")
+    if collection_name in collection_defs.readers or collection_name in collection_defs.writers:
+        raise KeyError(f"The collection {collection_name!r} has its functions already.")
+    if to_proto:
+        collection_defs.writers[collection_name] = to_proto
+    if from_proto:
+        collection_defs.readers[collection_name] = proto_type, from_proto
 
 
 def _variables_under(scope: str | None, graph: Graph) -> dict[str, Any]:

@@ -3,8 +3,11 @@
 import collections.abc as collections_abc
 import functools
 import inspect
-from collections.abc import Callable
+import re
+import sys
+from collections.abc import Callable, Iterable
 from contextlib import contextmanager
+from types import ModuleType
 from typing import Any
 
 from minigraph.tools.alias.old_names import getargspec
@@ -22,3 +25,22 @@ def fn_args(fn: Callable[..., Any]) -> tuple[str, ...]:
     given = fn.keywords if isinstance(fn, functools.partial) else {}
     kinds = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
     return tuple(each.name for each in parameters if each.kind not in kinds and each.name not in given)
+
+
+def make_all(module_name: str, doc_string_modules: Iterable[ModuleType] | None = None) -> list[str]:
+    """The members of a module that its docstring, or those of the given modules, lists as `@@name`."""
+    module = sys.modules[module_name]
+    text = "\n".join(each.__doc__ or "" for each in doc_string_modules or [module])
+    return [name for name in re.findall(r"^@@(\w+)$", text, re.MULTILINE) if hasattr(module, name)]
+
+
+def remove_undocumented(
+    module_name: str,
+    allowed_exception_list: Iterable[str] | None = None,
+    doc_string_modules: Iterable[ModuleType] | None = None,
+) -> None:
+    """Deletes the members without a leading underscore that are neither allowed nor found by `make_all`."""
+    members = vars(sys.modules[module_name])
+    for name in members.keys() - {*make_all(module_name, doc_string_modules), *(allowed_exception_list or ())}:
+        if not name.startswith("_"):
+            del members[name]

@@ -74,3 +74,11 @@ sparse_concat_v2 = _respelled(tf.sparse_concat, "axis sp_inputs expand_nonconcat
 
 def bucketize(input: Any, boundaries: Any, name: str | None = None) -> Any:
     return tf.contrib.layers.bucketize(input, boundaries, name)
+
+
+def index_table_from_tensor(vocabulary_list: Any, *args: Any, **kwargs: Any) -> Any:
+    return tf.contrib.lookup.index_table_from_tensor(vocabulary_list, *args, **kwargs)
+
+
+def index_to_string_table_from_tensor(vocabulary_list: Any, *args: Any, **kwargs: Any) -> Any:
+    return tf.contrib.lookup.index_to_string_table_from_tensor(vocabulary_list, *args, **kwargs)
