@@ -218,7 +218,11 @@ class OpScopes(ABC):
     def _apply_device_functions(self, op: Any) -> None:
         # Libraries call this by TensorFlow's name, with a stand-in for an op, to learn the current device.
         for rule in reversed(self._stacks().devices):
-            name = merge_names(rule, canonical_name(op.device)) if isinstance(rule, str) else _call_device_function(rule, op)
+            name = (
+                merge_names(rule, canonical_name(op.device))
+                if isinstance(rule, str)
+                else _call_device_function(rule, op)
+            )
             if hasattr(op, "_set_device_from_string"):
                 op._set_device_from_string(name)
             else:

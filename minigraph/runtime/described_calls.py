@@ -1,4 +1,4 @@
-"""The step that a `CallableOptions` message describes."""
+"""The step that a `CallableOptions` message describes, in which one tensor may feed another."""
 
 from __future__ import annotations
 
@@ -6,6 +6,15 @@ import copy
 from typing import Any
 
 from minigraph.framework import errors
+
+
+def run_connected(session: Any, fetches: Any, feeds: dict[Any, Any], sources: dict[Any, Any]) -> Any:
+    """As `session.run`, where each key of `sources` takes the value of another tensor."""
+    # In a partial run, what both the sources and the fetches need, such as a batch, is computed once.
+    distinct = [*dict.fromkeys(sources.values())]
+    handle = session.partial_run_setup([distinct, fetches], [*feeds, *sources])
+    found = dict(zip(distinct, session.partial_run(handle, distinct, feeds)))
+    return session.partial_run(handle, fetches, {key: found[source] for key, source in sources.items()})
 
 
 class DescribedCall:
@@ -28,14 +37,7 @@ class DescribedCall:
         if not self._sources:
             results = self._session.run(self._fetches, feeds, self._options, run_metadata)
         elif self._options is None and run_metadata is None:
-            results = self._run_connected(feeds)
+            results = run_connected(self._session, self._fetches, feeds, self._sources)
         else:
             raise errors.UnimplementedError(None, None, "A callable that connects tensors takes no run options.")
         return list(results[: self._result_count])
-
-    def _run_connected(self, feeds: dict[Any, Any]) -> Any:
-        # In a partial run, what both the sources and the fetches need, such as a batch, is computed once.
-        session, sources = self._session, [*dict.fromkeys(self._sources.values())]
-        handle = session.partial_run_setup([*sources, *self._fetches], [*feeds, *self._sources])
-        found = dict(zip(sources, session.partial_run(handle, sources, feeds)))
-        return session.partial_run(handle, self._fetches, {to: found[source] for to, source in self._sources.items()})

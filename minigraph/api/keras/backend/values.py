@@ -11,6 +11,7 @@ import numpy as np
 
 import minigraph as tf
 from minigraph.api.keras.backend.settings import floatx, get_session, graph_state
+from minigraph.runtime.described_calls import run_connected
 
 __all__ = [
     "arange",
@@ -220,6 +221,9 @@ def function(inputs: Any, outputs: Any, updates: Any = None, name: str | None = 
         # A value may itself be a list of numbers.
         flat = values if inputs == sources and isinstance(values, list | tuple) else tf.nest.flatten(values)
         feeds = {x: value for x, value in zip(sources, flat) if value is not None}
+        connected = {x: feeds.pop(x) for x in list(feeds) if isinstance(feeds[x], tf.Tensor | tf.Variable)}
+        if connected:
+            return run_connected(get_session(sources), [outputs, step], feeds, connected)[0]
         return get_session(sources).run([outputs, step], feeds)[0]
 
     return call

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext as NullContextmanager
 from typing import Any
@@ -82,6 +83,30 @@ def get_gradient_function(op: Operation) -> Callable[..., Any] | None:
 def as_graph_element(obj: Any) -> Any:
     """The tensor that stands for a variable or the like, and None for anything else."""
     return None if (element := unwrap_graph_element(obj)) is obj else element
+
+
+def get_reachable_from_inputs(inputs: Sequence[Any], targets: Sequence[Any] | None = None) -> set[Any]:
+    """The inputs, with every op and tensor that depends on them. `targets` only allows a search to end early."""
+    reached: set[Any] = set()
+    pending = list(tf.nest.flatten(inputs))
+    waiting = defaultdict(list)
+    for graph in {item.graph for item in pending if hasattr(item, "graph")}:
+        for op in graph.get_operations():
+            for earlier in op.control_inputs:
+                waiting[earlier].append(op)
+    while pending:
+        if (item := pending.pop()) in reached:
+            continue
+        reached.add(item)
+        if isinstance(item, Operation):
+            pending += [*item.outputs, *waiting[item]]
+        elif isinstance(item, Tensor):
+            pending += item.consumers()
+        elif isinstance(item, tf.Variable):
+            pending.append(item.op)
+        elif not isinstance(item, int):  # A learning phase may be a plain flag.
+            raise TypeError(f"Expected an op, a variable or a tensor, but got {item!r}.")
+    return reached
 
 
 def colocate_with_for_gradient(op: Any, gradient_uid: Any, ignore_existing: bool = False) -> Any:

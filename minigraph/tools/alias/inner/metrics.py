@@ -29,13 +29,19 @@ def align_with_weights(predictions: Any, labels: Any, weights: Any) -> tuple[Ten
 
 
 def confusion_matrix_at_thresholds(
-    labels: Any, predictions: Any, thresholds: Sequence[float], weights: Any = None, includes: Sequence[str] | None = None
+    labels: Any,
+    predictions: Any,
+    thresholds: Sequence[float],
+    weights: Any = None,
+    includes: Sequence[str] | None = None,
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The counts and their updates, under those of the keys "tp", "fn", "tn" and "fp" that are in `includes`."""
     if unknown := set(includes or ()) - _OUTCOMES.keys():
         raise ValueError(f"Invalid key: {min(unknown)}.")
     keys = [key for key in _OUTCOMES if includes is None or key in includes]
-    counts, updates = count_outcomes(labels, checked_scores(predictions), weights, thresholds, [_OUTCOMES[key] for key in keys])
+    counts, updates = count_outcomes(
+        labels, checked_scores(predictions), weights, thresholds, [_OUTCOMES[key] for key in keys]
+    )
     return dict(zip(keys, counts)), dict(zip(keys, updates))
 
 
