@@ -52,7 +52,8 @@ def _from_numpy(array: NDArray[Any], dtype: DType | None) -> NDArray[Any]:
 
 def _from_python(value: Any, dtype: DType | None) -> NDArray[Any]:
     try:
-        array = np.array(value, dtype=object if _starts_with_string(value) else None)
+        # Under the alias, `np.array` would accept tensors.
+        array = np.asarray(value, dtype=object if _starts_with_string(value) else None, copy=True)
     except NotImplementedError:
         raise TypeError(f"Expected Python or NumPy values, got tensors in {reprlib.repr(value)}.") from None
     except ValueError as error:

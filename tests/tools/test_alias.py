@@ -55,6 +55,11 @@ def test_a_script_runs_as_under_python(python):
         assert tf is tensorflow is tf.compat.v1 and slim is tf.contrib.slim and K is tf.keras.backend
         assert arg_scope is slim.arg_scope and math_ops.add is add is minigraph.add
         assert np.float is float and np.array([1], copy=False).sum() == 1 and isinstance([], collections.Iterable)
+        with tf.Graph().as_default(), tf.Session(passes=minigraph.passes.reference_pipeline()) as session:
+            pair = [tf.constant([1.0, 2.0]), tf.constant([3.0, 6.0])]
+            assert np.shape([pair] * 3) == (3, 2) and np.array(pair)[1] is pair[1]
+            results = session.run([np.sum(pair), np.prod([*pair, 2])])
+            assert np.array(results).tolist() == [[4, 8], [6, 24]]
         assert pickle.loads(b"ctensorflow.python.ops.gen_math_ops\\ntanh\\n.") is tf.tanh
         assert pickle.loads(pickle.dumps(tf.nn.rnn_cell)) is tf.nn.rnn_cell
         try:

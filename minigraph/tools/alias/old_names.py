@@ -14,6 +14,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from minigraph.framework import Tensor
+
 _RENAMED_IN_NUMPY = {
     "Inf": "inf",
     "Infinity": "inf",
@@ -55,6 +57,32 @@ def _copying_if_needed(make_array: Callable[..., Any]) -> Callable[..., Any]:
     return array
 
 
+def _as_objects(items: Any) -> Any:
+    """Nested lists as an array of objects, in which a symbolic tensor is one element."""
+    if isinstance(items, list | tuple):
+        return np.stack([_as_objects(item) for item in items])
+    if not isinstance(items, Tensor):
+        return np.asarray(items, object)
+    holder = np.empty((), object)
+    holder[()] = items
+    return holder
+
+
+def _taking_tensors(function: Callable[..., Any]) -> Callable[..., Any]:
+    """NumPy took the items of a list that refused to become arrays as plain objects, and now passes the refusal on."""
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except NotImplementedError:
+            if not (args and isinstance(args[0], list | tuple)):
+                raise
+        return function(_as_objects(args[0]), *args[1:], **kwargs)
+
+    return call
+
+
 class ArgSpec(NamedTuple):
     args: list[str]
     varargs: str | None
@@ -68,8 +96,10 @@ def getargspec(func: Any) -> ArgSpec:
 
 
 def restore() -> None:
-    """Adds the names that are missing. Of those that exist, it changes only `np.array`, to accept more."""
+    """Adds the names that are missing. Of those that exist, it changes only a few of NumPy's, to accept more."""
     vars(np)["array"] = _copying_if_needed(np.array)
+    for name in ("array", "prod", "shape", "sum"):
+        vars(np)[name] = _taking_tensors(getattr(np, name))
     old_names: dict[Any, dict[str, Any]] = {
         np: {
             **{kind.__name__: kind for kind in (complex, float, int, object, str)},
