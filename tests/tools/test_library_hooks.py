@@ -104,6 +104,12 @@ def test_an_inner_module_offers_another_that_it_imports():
     assert module("ops.rnn").rnn_cell_impl is module("ops.rnn_cell_impl")
 
 
+def test_a_table_takes_its_words_under_the_inner_name(session):
+    table = module("ops.lookup_ops").index_table_from_tensor(vocabulary_list=["a", "b"], default_value=-2)
+    session.run(tf.tables_initializer())
+    assert session.run(table.lookup(tf.constant(["b", "c"]))).tolist() == [1, -2]
+
+
 def test_a_metric_of_ones_own_counts_outcomes(session):
     helpers = module("ops.metrics_impl")
     scores, labels, weights = helpers._remove_squeezable_dimensions([[0.2], [0.6], [0.9]], [1, 0, 1], [1.0, 2.0, 4.0])

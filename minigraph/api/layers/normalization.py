@@ -111,7 +111,7 @@ class BatchNormalization(Layer):
 
     def build(self, input_shape: Any) -> None:
         if TensorShape(input_shape).rank is None:
-            raise ValueError(f"The layer {self.name} needs inputs of a known rank.")
+            raise ValueError(f"The input of the layer {self.name} has undefined rank.")
         sizes = TensorShape(input_shape).as_list()
         self._settle_axes(sizes)
         self.input_spec = InputSpec(ndim=len(sizes), axes={axis: sizes[axis] for axis in self.axis})

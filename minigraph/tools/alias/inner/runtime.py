@@ -46,3 +46,8 @@ def enables_control_flow_v2(graph: Any) -> bool:
 
 
 ENABLE_CONTROL_FLOW_V2 = False
+
+
+def is_in_xla_context(graph_or_op: Any) -> bool:
+    """minigraph has no such contexts."""
+    return False
