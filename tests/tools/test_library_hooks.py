@@ -110,6 +110,12 @@ def test_a_table_takes_its_words_under_the_inner_name(session):
     assert session.run(table.lookup(tf.constant(["b", "c"]))).tolist() == [1, -2]
 
 
+def test_the_inner_measures_take_a_hint(session):
+    inner, x = module("ops.array_ops"), tf.zeros([2, 3])
+    measures = [inner.shape_internal, inner.size_internal, inner.rank_internal]
+    np.testing.assert_equal(session.run([measure(x, optimize=False) for measure in measures]), [[2, 3], 6, 2])
+
+
 def test_a_metric_of_ones_own_counts_outcomes(session):
     helpers = module("ops.metrics_impl")
     scores, labels, weights = helpers._remove_squeezable_dimensions([[0.2], [0.6], [0.9]], [1, 0, 1], [1.0, 2.0, 4.0])

@@ -44,3 +44,16 @@ def get_positive_axis(axis: int, ndims: int | None) -> int:
     if ndims is not None and not -ndims <= axis < ndims:
         raise ValueError(f"axis={axis} out of bounds: expected {-ndims}<=axis<{ndims}")
     return axis % ndims if ndims else axis
+
+
+def shape_internal(input: Any, name: str | None = None, optimize: bool = True, out_type: Any = tf.int32) -> Any:
+    """`optimize` is a hint, here and in the next two: it says whether a known result may become a constant."""
+    return tf.shape(input, name, out_type)
+
+
+def size_internal(input: Any, name: str | None = None, optimize: bool = True, out_type: Any = tf.int32) -> Any:
+    return tf.size(input, name, out_type)
+
+
+def rank_internal(input: Any, name: str | None = None, optimize: bool = True) -> Any:
+    return tf.rank(input, name)
