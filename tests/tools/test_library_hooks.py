@@ -116,6 +116,13 @@ def test_the_inner_measures_take_a_hint(session):
     np.testing.assert_equal(session.run([measure(x, optimize=False) for measure in measures]), [[2, 3], 6, 2])
 
 
+def test_a_metric_variable_may_grow(session):
+    seen = module("ops.metrics_impl").metric_variable([0], tf.int32, validate_shape=False)
+    session.run(seen.initializer)
+    session.run(tf.assign(seen, [4, 5, 6], validate_shape=False))
+    assert (seen.shape.rank, session.run(seen[:2]).tolist()) == (None, [4, 5])
+
+
 def test_a_metric_of_ones_own_counts_outcomes(session):
     helpers = module("ops.metrics_impl")
     scores, labels, weights = helpers._remove_squeezable_dimensions([[0.2], [0.6], [0.9]], [1, 0, 1], [1.0, 2.0, 4.0])

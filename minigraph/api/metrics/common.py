@@ -28,7 +28,7 @@ Collections: TypeAlias = str | Iterable[str] | None
 Metric: TypeAlias = tuple[Tensor, Tensor]
 
 
-def accumulator(name: str, shape: Any = (), dtype: DType = dtypes.float32) -> Any:
+def accumulator(name: str, shape: Any = (), dtype: DType = dtypes.float32, validate_shape: bool = True) -> Any:
     """A local variable that starts at zero."""
     if executing_eagerly():
         raise RuntimeError("tf.metrics is not supported when eager execution is enabled: each call would start anew.")
@@ -36,6 +36,7 @@ def accumulator(name: str, shape: Any = (), dtype: DType = dtypes.float32) -> An
         lambda: arrays.zeros(shape, dtype),
         trainable=False,
         collections=[GraphKeys.LOCAL_VARIABLES, GraphKeys.METRIC_VARIABLES],
+        validate_shape=validate_shape,
         name=name,
         synchronization=state.VariableSynchronization.ON_READ,
         aggregation=state.VariableAggregation.SUM,

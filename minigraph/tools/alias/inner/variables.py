@@ -64,4 +64,4 @@ def variable_op(
 
 def metric_variable(shape: Any, dtype: Any, validate_shape: bool = True, name: str | None = None) -> Any:
     """A local variable of zeros, in which a metric accumulates."""
-    return accumulator(name or "Variable", shape, dtype)
+    return accumulator(name or "Variable", shape, dtype, validate_shape)
