@@ -86,6 +86,9 @@ class _Walk:
         self._fed = {feed: self._annotated(feed, value) for feed, value in fed.items()}
         self._members = graph.by_region()
         self.lowered = dict(self._fed)
+        self._aliases: dict[Slot, list[Output]] = {}
+        """The tensors that read a ref variable wherever they are used, as `identity(v)` does."""
+        self._detached: list[tuple[Output, Slot]] = []
 
     def _annotated(self, output: Output, lowered: Lowered) -> Lowered:
         placement = self._graph.placement
@@ -138,6 +141,7 @@ class _Walk:
         for position, lowered in enumerate(inputs if self._graph.placement.parts_taken else ()):
             if own_part := self._graph.placement.parts_taken.get((op.name, position)):
                 inputs[position] = prim.current().add(own_part, [read(lowered)]).result
+        held = [(slot, slot.value) for slot in inputs if isinstance(slot, Slot) and not op.regions]
         try:
             if op.regions:
                 bodies = [RegionBody(r.parameters, r.results, partial(self._lower_region, r)) for r in op.regions]
@@ -151,17 +155,42 @@ class _Walk:
         for position, output in outputs.items():
             made = Output(op.name, position)
             self.lowered[made] = self._fed[made] if made in self._fed else self._annotated(made, output)
+            if isinstance(output, Slot) and _is_plain(self._graph.describe(made)[0]):
+                self._aliases.setdefault(output, []).append(made)
+        for slot, old in held:
+            if slot in self._aliases and isinstance(old, Value) and _is_resized(old, slot.value):
+                self._detach_aliases(slot, old)
+
+    def _detach_aliases(self, slot: Slot, old: Value) -> None:
+        """A variable that changes its size gets new memory, and those who looked at the old memory still do."""
+        for alias in self._aliases[slot]:
+            if self.lowered[alias] is slot:
+                self.lowered[alias] = old
+                self._detached.append((alias, slot))
 
     def _crossing(self, source: Output) -> Lowered:
         return crossing(self.lowered[source], self._graph.describe(source)[0] is dtypes.resource)
 
     def _lower_region(self, region: GraphRegion, arguments: Mapping[int, Lowered]) -> dict[int, Lowered]:
-        origin = prim.current().origin
+        origin, detached_outside, self._detached = prim.current().origin, self._detached, []
         self.lowered |= {Output(name): arguments[position] for position, name in region.parameters.items()}
         for op in self._members[region.name]:
             self._lower(op)
         prim.current().origin = origin
-        return {position: self._crossing(result) for position, result in region.results.items()}
+        results = {position: self._crossing(result) for position, result in region.results.items()}
+        # An old value may be one of the region's own, which nothing outside it can use.
+        self.lowered.update(self._detached)
+        self._detached = detached_outside
+        return results
+
+
+def _is_plain(dtype: dtypes.DType) -> bool:
+    return not dtype.is_ref and dtype is not dtypes.resource
+
+
+def _is_resized(old: Value, new: object) -> bool:
+    """A size that depends on data counts as another."""
+    return isinstance(new, Value) and new is not old and not prim.current().decide_equal(old.size, new.size)
 
 
 def _inputs_to_guess(op: GraphOp, inputs: Sequence[Lowered], needed: Value) -> list[str]:

@@ -172,3 +172,35 @@ def test_raw_ops_take_keywords_and_cover_the_declared_ops():
     assert str(inspect.signature(tf.raw_ops.CountUpTo)) == "(*, ref, limit, name=None)"
     with pytest.raises(TypeError, match="only takes keyword args"):
         tf.raw_ops.AddV2(1, 2)
+
+
+def test_an_alias_keeps_the_old_value_when_the_variable_changes_size():
+    v, new = tf.Variable([1.0, 2.0], validate_shape=False), tf.placeholder(tf.float32, [None])
+    with tf.control_dependencies([v.value()]):
+        assigned = tf.assign(v, new, validate_shape=False)
+    with tf.control_dependencies([assigned]):
+        seen = v.value() + 0
+    with tf.Session() as session:
+        session.run(v.initializer)
+        found = [session.run(seen, {new: each}).tolist() for each in ([3, 4, 5], [6, 7, 8], [9], [10], [11, 12])]
+    assert found == [[1, 2], [6, 7, 8], [6, 7, 8], [10], [10]]
+
+
+def test_a_variable_that_grows_in_a_branch_carries_its_contents_over():
+    array, used = tf.Variable(tf.zeros([0]), validate_shape=False), tf.Variable(0)
+    new = tf.placeholder(tf.float32, [None])
+    needed = used + tf.size(new)
+
+    def grow():
+        with tf.control_dependencies([tf.assign(array, tf.zeros([2 * needed]), validate_shape=False)]):
+            return tf.group(array[:used].assign(array.value()[:used]))
+
+    with tf.control_dependencies([tf.cond(needed > tf.size(array), grow, tf.no_op)]):
+        appended = array[used:needed].assign(new)
+    with tf.control_dependencies([appended]):
+        step = used.assign(needed)
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        for values in np.split(np.arange(12), [3, 6, 7, 8, 10]):
+            session.run(step, {new: values})
+        assert session.run(array[:used]).tolist() == list(range(12))
