@@ -15,6 +15,7 @@ from minigraph.framework import (
     Tensor,
     colocate_with,
     control_dependencies,
+    convert_to_tensor,
     convert_to_tensor_or_indexed_slices,
     executing_eagerly,
     executing_eagerly_outside_functions,
@@ -31,6 +32,7 @@ from minigraph.ops import arrays, autodiff, basic, maths, state
 from minigraph.ops.autodiff.gating import gate
 from minigraph.ops.core import FLOATING
 from minigraph.ops.state.tracking import Trackable
+from minigraph.ops.training.updates import Update
 
 
 class Optimizer(Trackable):
@@ -206,18 +208,42 @@ class Optimizer(Trackable):
         """Makes the tensors that all the updates share."""
 
     def _apply_dense(self, grad: Tensor, var: Any) -> Any:
-        raise NotImplementedError(f"{type(self).__name__} does not define _apply_dense.")
+        return self._apply_rule(var, grad, None).op
 
     def _resource_apply_dense(self, grad: Tensor, handle: Any) -> Any:
-        raise NotImplementedError(f"{type(self).__name__} does not define _resource_apply_dense.")
+        return self._apply_rule(handle, grad, None)
 
     def _apply_sparse(self, grad: IndexedSlices, var: Any) -> Any:
         """The indices are distinct."""
-        raise NotImplementedError(f"{type(self).__name__} does not define _apply_sparse.")
+        return self._apply_rule(var, grad.values, grad.indices)
 
     def _resource_apply_sparse(self, grad: Tensor, handle: Any, indices: Tensor) -> Any:
         """The indices are distinct."""
-        raise NotImplementedError(f"{type(self).__name__} does not define _resource_apply_sparse.")
+        return self._apply_rule(handle, grad, indices)
+
+    def _apply_rule(self, var: Any, grad: Tensor, indices: Tensor | None) -> Any:
+        """The four kinds of update in one, as the built-in optimizers define them.
+
+        No class stands between those and this one, because programs recognise them by `__base__`.
+        """
+        prefix, kind = "_resource" if slots.is_resource(var) else "", "dense" if indices is None else "sparse"
+        raise NotImplementedError(f"{type(self).__name__} does not define {prefix}_apply_{kind}.")
+
+    def _setting(self, value: Any, name: str) -> Tensor:
+        return convert_to_tensor(self._call_if_callable(value), name=name)
+
+    def _add_update(
+        self,
+        rule: Update,
+        var: Any,
+        slot_names: Sequence[str],
+        grad: Tensor,
+        indices: Tensor | None,
+        settings: Sequence[Any],
+        **arguments: Any,
+    ) -> Any:
+        storage = [each.storage for each in (var, *(self.get_slot(var, name) for name in slot_names))]
+        return rule(storage, grad, indices, *cast_like(var, *settings), use_locking=self._use_locking, **arguments)
 
     def _apply_sparse_duplicate_indices(self, grad: IndexedSlices, var: Any) -> Any:
         return self._apply_sparse(IndexedSlices(*_sum_duplicates(grad.values, grad.indices), grad.dense_shape), var)
@@ -288,6 +314,15 @@ class Optimizer(Trackable):
 
     def _non_slot_variables(self) -> Iterable[Any]:
         return self._non_slot_dict.values()
+
+
+def cast_like(var: Any, *settings: Any) -> list[Tensor]:
+    return [maths.cast(setting, var.dtype.base_dtype) for setting in settings]
+
+
+def require_positive(name: str, value: float) -> None:
+    if value <= 0:
+        raise ValueError(f"{name} must be positive: {value}")
 
 
 def _key(var: Any) -> Any:

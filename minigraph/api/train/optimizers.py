@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minigraph.api.train.rule_optimizer import AccumulatingOptimizer, RuleOptimizer, cast_like
+from minigraph.api.train.optimizer import Optimizer, cast_like, require_positive
 from minigraph.framework import (
     Tensor,
     colocate_with,
@@ -16,7 +16,7 @@ from minigraph.ops import basic, maths, state
 from minigraph.ops.training import rules
 
 
-class GradientDescentOptimizer(RuleOptimizer):
+class GradientDescentOptimizer(Optimizer):
     """Steps against the gradient."""
 
     def __init__(self, learning_rate: Any, use_locking: bool = False, name: str = "GradientDescent") -> None:
@@ -34,11 +34,11 @@ class GradientDescentOptimizer(RuleOptimizer):
         return state.scatter_sub(var, indices, grad * rate, use_locking=self._use_locking)
 
     # The rule is linear, so the rows of one index need not be summed first.
-    _apply_sparse_duplicate_indices = RuleOptimizer._apply_sparse
-    _resource_apply_sparse_duplicate_indices = RuleOptimizer._resource_apply_sparse  # type: ignore[assignment]
+    _apply_sparse_duplicate_indices = Optimizer._apply_sparse
+    _resource_apply_sparse_duplicate_indices = Optimizer._resource_apply_sparse
 
 
-class MomentumOptimizer(RuleOptimizer):
+class MomentumOptimizer(Optimizer):
     """Steps against a sum of gradients that decays by `momentum`. Its slot is `momentum`."""
 
     def __init__(
@@ -69,7 +69,7 @@ class MomentumOptimizer(RuleOptimizer):
         )
 
 
-class AdagradOptimizer(AccumulatingOptimizer):
+class AdagradOptimizer(Optimizer):
     """Divides each step by the root of the sum of squared gradients. Its slot is `accumulator`."""
 
     def __init__(
@@ -79,13 +79,24 @@ class AdagradOptimizer(AccumulatingOptimizer):
         use_locking: bool = False,
         name: str = "Adagrad",
     ) -> None:
-        super().__init__(learning_rate, initial_accumulator_value, use_locking, name)
+        require_positive("initial_accumulator_value", initial_accumulator_value)
+        super().__init__(use_locking, name)
+        self._learning_rate = learning_rate
+        self._initial_accumulator_value = initial_accumulator_value
+        self._learning_rate_tensor: Any = None
+
+    def _create_slots(self, var_list: Sequence[Any]) -> None:
+        for var in var_list:
+            self._filled_slot(var, self._initial_accumulator_value, "accumulator", self._name)
+
+    def _prepare(self) -> None:
+        self._learning_rate_tensor = self._setting(self._learning_rate, "learning_rate")
 
     def _apply_rule(self, var: Any, grad: Tensor, indices: Tensor | None) -> Any:
         return self._add_update(rules.adagrad, var, ["accumulator"], grad, indices, [self._learning_rate_tensor])
 
 
-class AdadeltaOptimizer(RuleOptimizer):
+class AdadeltaOptimizer(Optimizer):
     """Scales each step by the ratio of recent steps to recent gradients. Its slots are `accum` and `accum_update`."""
 
     def __init__(
@@ -119,7 +130,7 @@ class AdadeltaOptimizer(RuleOptimizer):
         return self._add_update(rules.adadelta, var, ["accum", "accum_update"], grad, indices, settings)
 
 
-class RMSPropOptimizer(RuleOptimizer):
+class RMSPropOptimizer(Optimizer):
     """Divides each step by the gradient's recent root mean square, or if `centered` by its standard deviation.
 
     Its slots are `rms`, `momentum` and, if centered, `mg`.
@@ -166,7 +177,7 @@ class RMSPropOptimizer(RuleOptimizer):
         return self._add_update(rules.rms_prop, var, ["rms", "momentum"], grad, indices, settings)
 
 
-class AdamOptimizer(RuleOptimizer):
+class AdamOptimizer(Optimizer):
     """Steps against the gradient's recent mean, over its recent root mean square. Its slots are `m` and `v`.
 
     A sparse gradient acts as the dense one would: every row's averages decay, and every row moves.

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from minigraph.api.train.rule_optimizer import AccumulatingOptimizer, RuleOptimizer, require_positive
+from minigraph.api.train.optimizer import Optimizer, require_positive
 from minigraph.framework import Tensor, colocate_with
 from minigraph.ops import basic
 from minigraph.ops.training import rules
 
 
-class _Penalized(RuleOptimizer):
+class _Penalized:
+    """A second base, so that `Optimizer` stays the first."""
+
+    _setting: Callable[[Any, str], Tensor]
     _learning_rate: Any
     _l1_regularization_strength: Any
     _l2_regularization_strength: Any
@@ -19,7 +22,7 @@ class _Penalized(RuleOptimizer):
     _l1_regularization_strength_tensor: Any = None
     _l2_regularization_strength_tensor: Any = None
 
-    def _prepare(self) -> None:
+    def _prepare_penalties(self) -> None:
         l1, l2 = self._l1_regularization_strength, self._l2_regularization_strength
         self._learning_rate_tensor = self._setting(self._learning_rate, "learning_rate")
         self._l1_regularization_strength_tensor = self._setting(l1, "l1_regularization_strength")
@@ -33,7 +36,7 @@ class _Penalized(RuleOptimizer):
         ]
 
 
-class ProximalGradientDescentOptimizer(_Penalized):
+class ProximalGradientDescentOptimizer(Optimizer, _Penalized):
     """Follows each step of gradient descent with the proximal step of the penalties."""
 
     def __init__(
@@ -49,11 +52,14 @@ class ProximalGradientDescentOptimizer(_Penalized):
         self._l1_regularization_strength = l1_regularization_strength
         self._l2_regularization_strength = l2_regularization_strength
 
+    def _prepare(self) -> None:
+        self._prepare_penalties()
+
     def _apply_rule(self, var: Any, grad: Tensor, indices: Tensor | None) -> Any:
         return self._add_update(rules.proximal_gradient_descent, var, [], grad, indices, self._rate_and_strengths())
 
 
-class ProximalAdagradOptimizer(_Penalized, AccumulatingOptimizer):
+class ProximalAdagradOptimizer(Optimizer, _Penalized):
     """Follows each step of Adagrad with the proximal step of the penalties. Its slot is `accumulator`."""
 
     def __init__(
@@ -65,15 +71,25 @@ class ProximalAdagradOptimizer(_Penalized, AccumulatingOptimizer):
         use_locking: bool = False,
         name: str = "ProximalAdagrad",
     ) -> None:
-        super().__init__(learning_rate, initial_accumulator_value, use_locking, name)
+        require_positive("initial_accumulator_value", initial_accumulator_value)
+        super().__init__(use_locking, name)
+        self._learning_rate = learning_rate
+        self._initial_accumulator_value = initial_accumulator_value
         self._l1_regularization_strength = l1_regularization_strength
         self._l2_regularization_strength = l2_regularization_strength
+
+    def _create_slots(self, var_list: Sequence[Any]) -> None:
+        for var in var_list:
+            self._filled_slot(var, self._initial_accumulator_value, "accumulator", self._name)
+
+    def _prepare(self) -> None:
+        self._prepare_penalties()
 
     def _apply_rule(self, var: Any, grad: Tensor, indices: Tensor | None) -> Any:
         return self._add_update(rules.proximal_adagrad, var, ["accumulator"], grad, indices, self._rate_and_strengths())
 
 
-class AdagradDAOptimizer(_Penalized):
+class AdagradDAOptimizer(Optimizer, _Penalized):
     """Adagrad with dual averaging, for sparse linear models. `global_step` must be int64.
 
     Its slots are `gradient_accumulator` and `gradient_squared_accumulator`.
@@ -105,7 +121,7 @@ class AdagradDAOptimizer(_Penalized):
             self._filled_slot(var, start, "gradient_squared_accumulator", self._name)
 
     def _prepare(self) -> None:
-        super()._prepare()
+        self._prepare_penalties()
         with colocate_with(self._learning_rate_tensor):
             self._global_step_on_worker = basic.identity(self._global_step) + 1
 
@@ -117,7 +133,7 @@ class AdagradDAOptimizer(_Penalized):
         )
 
 
-class FtrlOptimizer(_Penalized):
+class FtrlOptimizer(Optimizer, _Penalized):
     """Follow-the-regularized-leader. Its slots are `accum` and `linear`.
 
     The shrinkage is an L2 penalty on the loss, which for a sparse gradient acts only on the rows that it has.
@@ -164,7 +180,7 @@ class FtrlOptimizer(_Penalized):
             self._zeros_slot(var, "linear", self._linear_name or self._name)
 
     def _prepare(self) -> None:
-        super()._prepare()
+        self._prepare_penalties()
         self._l2_shrinkage_regularization_strength_tensor = self._setting(
             self._l2_shrinkage_regularization_strength, "l2_shrinkage_regularization_strength"
         )

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minigraph.api.train.optimizer import Optimizer
+from minigraph.api.train.optimizer import Optimizer, cast_like
 from minigraph.api.train.optimizers import AdamOptimizer
-from minigraph.api.train.rule_optimizer import cast_like
 from minigraph.framework import Tensor, colocate_with, control_dependencies, get_default_graph
 from minigraph.ops import arrays, basic, maths, state
 from minigraph.ops.training import rules

@@ -5,9 +5,8 @@ from __future__ import annotations
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from minigraph.api.train.optimizer import Optimizer
+from minigraph.api.train.optimizer import Optimizer, cast_like
 from minigraph.api.train.optimizers import AdamOptimizer, MomentumOptimizer
-from minigraph.api.train.rule_optimizer import cast_like
 from minigraph.framework import IndexedSlices, Operation, Tensor, control_dependencies, convert_to_tensor
 from minigraph.ops import arrays, state
 

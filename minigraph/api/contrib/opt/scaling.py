@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from minigraph.api.train.optimizer import Optimizer, cast_like
 from minigraph.api.train.optimizers import AdagradOptimizer, MomentumOptimizer
-from minigraph.api.train.rule_optimizer import RuleOptimizer, cast_like
 from minigraph.framework import Operation, Tensor, control_dependencies
 from minigraph.ops import arrays, maths, state
 from minigraph.ops.training import rules
@@ -56,7 +56,7 @@ class LARSOptimizer(MomentumOptimizer):
         )
 
 
-class _SignOptimizer(RuleOptimizer):
+class _SignOptimizer(Optimizer):
     """Steps further where the gradient has the sign of its recent mean, the slot `m` (Bello et al., 2017)."""
 
     _rule: Update
