@@ -15,6 +15,17 @@ def test_a_gradient_passes_through():
         assert tf.grad_pass_through(tf.cumsum)(tf.ones([2]), reverse=True).numpy().tolist() == [2, 1]
 
 
+@pytest.mark.parametrize("bias_shape", [[4], [1, 4], [1, 1, 4]])
+@pytest.mark.parametrize("batch", [None, 2])
+def test_the_gradient_of_a_bias_leads_back_to_that_of_its_layer(batch, bias_shape):
+    x, bias = tf.placeholder(tf.float32, [batch, 3, 4]), tf.zeros(bias_shape)
+    y = x + bias
+    of_x, of_bias, of_y = tf.gradients(tf.tanh(y), [x, bias, y])
+    summed = of_bias.op.inputs[0].op
+    assert (of_bias.op.type, summed.type, summed.inputs[0]) == ("Reshape", "Sum", of_y)
+    assert (of_x is of_y) == (batch is not None)
+
+
 def test_terms_add_up_and_are_weighted():
     x = tf.constant([1.0, 2.0])
     (plain,) = tf.gradients([x * x, 3 * x], x)

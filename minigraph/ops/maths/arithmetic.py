@@ -65,7 +65,11 @@ def add_v2(x: Value, y: Value) -> Value:
 @add_v2.gradient
 def _add_gradient(op: Operation, grad: Tensor) -> Pair:
     x, y = op.inputs
-    return unbroadcast(x, y, grad, grad)
+    grad_x, grad_y = unbroadcast(x, y, grad, grad)
+    if grad_x is grad and grad_y is not grad and not x.shape.is_fully_defined():
+        # Second-order optimizers keep statistics for each tensor, and in TensorFlow a layer and its bias have two.
+        grad_x = identity(grad)
+    return grad_x, grad_y
 
 
 @op("Sub", **BINARY)

@@ -78,10 +78,13 @@ def _sum_statically(grad: Tensor, own: Sequence[int | None] | None, other: Seque
     if any(size is None and beside != 1 for size, beside in pairs):
         return None
     inner = [len(leading) + axis for axis, (size, beside) in enumerate(pairs) if size == 1 and beside != 1]
-    if not inner:
-        return maths.reduce_sum(grad, leading) if leading else grad
-    summed = maths.reduce_sum(grad, np.array(leading + inner, np.int32), keepdims=True)
-    return arrays.squeeze(summed, leading) if leading else summed
+    if not leading and not inner:
+        return grad
+    summed = maths.reduce_sum(grad, np.array(leading + inner, np.int32), keepdims=bool(inner))
+    if None not in own:
+        # Even if it changes nothing: second-order optimizers step back over a Reshape and a Sum to find `grad`.
+        return arrays.reshape(summed, own)
+    return arrays.squeeze(summed, leading) if leading and inner else summed
 
 
 def unbroadcast(x: Tensor, y: Tensor, grad_x: Tensor | None, grad_y: Tensor | None) -> tuple[Any, Any]:
