@@ -165,6 +165,13 @@ class _Reference:
 class Tensor(Operand):
     """One output of an op. It has a value only while a session runs the graph."""
 
+    OVERLOADABLE_OPERATORS = frozenset(
+        name
+        for name, member in vars(Operand).items()
+        if name.startswith("__") and callable(member) and name != "__iter__"
+    ) | {"__eq__", "__ne__"}
+    """The names of the operators, for classes that wrap a tensor and forward them."""
+
     static_value_cache: Any = None
     """Internal. Where the ops keep what they have worked out about this tensor's value."""
     variable: Any = None
@@ -230,6 +237,10 @@ class Tensor(Operand):
             "Use `is not None` to test for a tensor, tf.cond or tf.where to choose by its value, "
             "and tf.while_loop to repeat while it holds."
         )
+
+    def __nonzero__(self) -> NoReturn:
+        """Python 2's name, which classes that wrap a tensor forward too."""
+        self.__bool__()
 
     def __len__(self) -> int:
         raise TypeError(f"len is not well defined for symbolic Tensors ({self.name}): use its shape or tf.shape.")

@@ -63,7 +63,8 @@ class Session:
         if graph is not None and not isinstance(graph, Graph):
             raise TypeError(f"graph must be a tf.Graph, but got {type(graph)}")
         self._graph = symbolic_graph() if graph is None else graph
-        self._settings = read_config(self._task.config if config is None and self._task else config)
+        self._config = self._task.config if config is None and self._task else config  # Libraries read it by this name.
+        self._settings = read_config(self._config)
         # Calls whose `quick` holds addresses of variables. No reference leads back to the session, so dropping it
         # frees its memory at once.
         self._quick_calls: weakref.WeakSet[Call] = weakref.WeakSet()

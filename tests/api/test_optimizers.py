@@ -67,6 +67,28 @@ def test_one_optimizer_serves_several_graphs():
             assert len(optimizer.variables()) == 4
 
 
+def test_every_optimizer_of_train_derives_directly_from_the_base():
+    names = [name for name in dir(train) if name.endswith("Optimizer") and name != "Optimizer"]
+    assert {getattr(train, name).__base__ for name in names} == {train.Optimizer}
+
+
+@kinds
+@pytest.mark.parametrize("form", ["dense", "sparse"])
+def test_a_subclass_is_told_which_update_it_lacks(use_resource, form):
+    w = tf.Variable([1.0], use_resource=use_resource)
+    method = f"_resource_apply_{form}" if use_resource else f"_apply_{form}"
+    with pytest.raises(NotImplementedError, match=f"Optimizer does not define {method}"):
+        train.Optimizer(False, "Bare").minimize(w * 2 if form == "dense" else tf.gather(w, [0]))
+
+
+@kinds
+def test_the_keys_of_slots_sort_by_name(use_resource):
+    b, a = (tf.Variable(1.0, name=name, use_resource=use_resource) for name in "ba")
+    optimizer = train.MomentumOptimizer(0.1, 0.9)
+    optimizer.minimize(a * b)
+    assert sorted(optimizer._slots["momentum"]) == [(a.graph, "a"), (a.graph, "b")]
+
+
 def test_a_second_optimizer_gets_its_own_slots():
     w = tf.Variable([1.0], name="w")
     with tf.variable_scope("s", reuse=tf.AUTO_REUSE):

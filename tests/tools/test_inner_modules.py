@@ -184,6 +184,20 @@ def test_the_arguments_that_a_function_still_takes():
     assert module("util.function_utils").fn_args(functools.partial(lambda a, b, c: 0, 1, c=2)) == ("b",)
 
 
+def test_a_wrapper_can_forward_a_tensors_operators(session):
+    names = tf.Tensor.OVERLOADABLE_OPERATORS
+    assert len(names) == 34
+    forwarded = {name: lambda _, *args, name=name: getattr(tf.Tensor, name)(tf.range(3), *args) for name in names}
+    wrapper = type("Wrapper", (), forwarded)()
+    assert session.run(1 - wrapper).tolist() == [1, 0, -1]
+    with pytest.raises(TypeError, match="as a Python `bool`"):
+        tf.Tensor.__nonzero__(tf.constant(True))
+
+
+def test_a_session_keeps_its_config():
+    assert tf.Session(config=tf.ConfigProto(inter_op_parallelism_threads=3))._config.inter_op_parallelism_threads == 3
+
+
 def test_a_test_gets_each_strategy_that_can_run():
     combinations, strategies, seen = module("distribute.combinations"), module("distribute.strategy_combinations"), []
     chosen = [strategies.mirrored_strategy_with_one_cpu, strategies.mirrored_strategy_with_two_gpus]

@@ -326,10 +326,14 @@ def require_positive(name: str, value: float) -> None:
 
 
 def _key(var: Any) -> Any:
-    """The same for every object that stands for one variable, or for one of its copies. Eager names may repeat."""
+    """The same for every object that stands for one variable, or for one of its copies.
+
+    Programs sort these keys and make their own, so in a graph they are TensorFlow's. Eager names may repeat.
+    """
     owner = getattr(var, "storage", var).variable
     whole = var if owner is None else owner
-    return getattr(getattr(whole, "primary", whole), "storage", var)
+    storage = getattr(getattr(whole, "primary", whole), "storage", var)
+    return storage if storage.is_eager or _owning_graph(storage.graph) is None else (storage.graph, storage.op.name)
 
 
 def _owning_graph(graph: Graph | None) -> Graph | None:
