@@ -54,6 +54,9 @@ from minigraph.ir.prim.staging import (
     static_int,
     static_ints,
 )
+from minigraph.ir.prim.staging import abbreviated as abbreviated
+from minigraph.ir.prim.staging import counts_of as counts_of
+from minigraph.ir.prim.staging import require_countable as require_countable
 from minigraph.ir.prim.views import (
     axis_index,
     broadcast,

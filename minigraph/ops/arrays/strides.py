@@ -108,7 +108,7 @@ def _range(size: Size, begin: Size | None, end: Size | None, step: int) -> tuple
     else:
         start = size - 1 if begin is None else sizes.minimum(_wrapped(begin, size), size - 1)
         span = start - (-1 if end is None else sizes.maximum(_wrapped(end, size), -1))
-    return start, sizes.ceildiv(sizes.maximum(span, 0), abs(step)), step
+    return start, prim.abbreviated(sizes.ceildiv(sizes.maximum(span, 0), abs(step))), step
 
 
 def _single(size: Size, index: Size, axis: int) -> tuple[Size, Size, int]:
@@ -129,7 +129,7 @@ def resolve_index(
     shrink_axis_mask: int = 0,
 ) -> Region:
     """While lowering, the region of a tensor of this shape that a strided op's inputs and masks select."""
-    steps = prim.static_ints(strides, "the strides")
+    steps = [max(-sizes.LIMIT, min(step, sizes.LIMIT)) for step in prim.static_ints(strides, "the strides")]
     begins, ends = prim.sizes_of(begin, "the start of the slice"), prim.sizes_of(end, "the end of the slice")
     if not (begin.rank == end.rank == strides.rank == 1 and len(begins) == len(ends) == len(steps)):
         message = "Expected begin, end, and strides to be 1D equal size tensors, but got shapes {}, {}, and {} instead."

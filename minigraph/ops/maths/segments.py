@@ -7,7 +7,8 @@ from typing import Any
 from minigraph.framework import Operation, Tensor, TensorShape, convert_to_tensor, dtypes, name_scope
 from minigraph.ir import Element, Size, Value, prim, sizes
 from minigraph.ops import arrays
-from minigraph.ops.core import INDEX, NUMERIC, TypeAttr, derived_shapes, index_type, op
+from minigraph.ops.arrays.common import INDICES
+from minigraph.ops.core import NUMERIC, derived_shapes, index_type, op
 from minigraph.ops.core.declaration import Options
 from minigraph.ops.maths.arithmetic import maximum, minimum
 from minigraph.ops.maths.casting import cast
@@ -22,16 +23,15 @@ def _sorted_shape(op: Operation) -> TensorShape:
     return TensorShape([None]).concatenate(data[1:])
 
 
-_IDS = TypeAttr("Tindices", INDEX)
 _SORTED: Options = {
     "dtypes": NUMERIC,
-    "types": {"segment_ids": _IDS},
+    "types": {"segment_ids": INDICES},
     "ranks": {"segment_ids": 1},
     "shape": _sorted_shape,
 }
 _UNSORTED: Options = {
     "dtypes": NUMERIC,
-    "types": {"segment_ids": _IDS, "num_segments": index_type("Tnumsegments")},
+    "types": {"segment_ids": INDICES, "num_segments": index_type("Tnumsegments")},
     "ranks": {"num_segments": 0},
 }
 
@@ -57,7 +57,7 @@ def _sorted_ids(data: Value, ids: Value) -> tuple[Value, Size]:
     later, earlier = prim.slice_axis(ids, 0, ids.size - pairs, pairs), prim.slice_axis(ids, 0, 0, pairs)
     prim.check(ids >= 0, "segment ids must be >= 0")
     prim.check(later >= earlier, "segment ids are not increasing")
-    return ids, prim.size_of(prim.max(prim.reduce("max", ids, [0]) + 1, 0))
+    return ids, prim.size_of(prim.max(prim.min(prim.reduce("max", ids, [0]), sizes.LIMIT) + 1, 0))
 
 
 def _sorted(function: str, data: Value, segment_ids: Value, is_mean: bool = False) -> Value:
