@@ -81,7 +81,7 @@ def _sum_statically(grad: Tensor, own: Sequence[int | None] | None, other: Seque
     if not leading and not inner:
         return grad
     summed = maths.reduce_sum(grad, np.array(leading + inner, np.int32), keepdims=bool(inner))
-    if None not in own:
+    if None not in own and not grad.is_eager:
         # Even if it changes nothing: second-order optimizers step back over a Reshape and a Sum to find `grad`.
         return arrays.reshape(summed, own)
     return arrays.squeeze(summed, leading) if leading and inner else summed
