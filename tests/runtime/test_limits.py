@@ -169,3 +169,26 @@ def test_a_small_stack_raises_an_error_or_is_enough(tmp_path):
     setting, in_main, too_small_to_run, enough, too_small_to_compile, afterwards = done.stdout.splitlines()
     assert (setting, in_main, enough, afterwards) == ("32768", "256", "256", "2")
     assert "too small to run" in too_small_to_run and "too small to compile" in too_small_to_compile
+
+
+def test_a_step_in_a_garbage_cycle_keeps_its_definition_to_the_end():
+    """The collector empties a cycle in any order, and Python reads a function's definition to free it."""
+    script = """if True:
+        import gc, types
+        import minigraph as tf
+
+        with tf.Graph().as_default(), tf.Session() as session:
+            x = tf.placeholder(tf.float32, [])
+            session.run(x * x, {x: 2})
+            functions = [each for each in gc.get_objects() if type(each) is types.BuiltinFunctionType]
+            steps = [each for each in functions if each.__name__ == "step"]
+        del session, x
+        for step in steps:
+            vars(step.__self__).clear()
+        gc.collect()
+        print(*{step.__name__ for step in steps})
+    """
+    # This allocator overwrites what is freed.
+    environment = {**os.environ, "PYTHONMALLOC": "debug"}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout) == (0, "step\n"), done.stderr

@@ -16,12 +16,9 @@ from minigraph_kernels.cpu import abi, jit, pool, stacks
 from minigraph_kernels.cpu.abi import BindingWord, WorkspaceWord
 
 _METH_FASTCALL = 0x80
+_NAME = ctypes.create_string_buffer(b"step")
 _NEW_ARRAY_SLOT, _NEW_SCALAR_SLOT = 94, 60
 _NEVER_BUSY, _ALWAYS_BUSY = np.zeros(1, np.int64), np.ones(1, np.int64)
-
-
-class _MethodDef(ctypes.Structure):
-    _fields_ = (("name", ctypes.c_char_p), ("code", ctypes.c_void_p), ("flags", ctypes.c_int), ("doc", ctypes.c_char_p))
 
 
 def _python_function(name: str, returns: Any, *parameters: Any) -> Any:
@@ -106,7 +103,6 @@ class Passed(NamedTuple):
 class Executable:
     def __init__(self, code: abi.StepCode) -> None:
         self._library = jit.link(code.images, [abi.ENTRY], _numpy_functions())
-        self._method = _MethodDef(b"step", self._library[abi.ENTRY], _METH_FASTCALL, None)
 
     def bind(
         self,
@@ -133,10 +129,12 @@ class Executable:
             *map(id, results),
             *(-1 if number is None else number for number in layout),
         ]
-        # The words are the function's `self`, which it releases after it last reads its definition.
-        binding = np.array(words, np.int64).view(_Binding)
+        # The words are the function's `self`, which it releases after it last reads its `PyMethodDef`. So that is among
+        # the words, and not among the referents, which the garbage collector may drop earlier.
+        definition = [ctypes.addressof(_NAME), self._library[abi.ENTRY], _METH_FASTCALL, 0]
+        binding = np.array(words + definition, np.int64).view(_Binding)
         binding.referents = (self, tuple(inputs), tuple(results), fail)
-        function: Callable[..., list[Any] | None] = _new_function(ctypes.addressof(self._method), binding, None)
+        function: Callable[..., list[Any] | None] = _new_function(binding[len(words) :].ctypes.data, binding, None)
         return function
 
 
