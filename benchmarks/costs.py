@@ -8,9 +8,9 @@ from typing import NamedTuple, Sequence
 from sizes import SIZES, VARIANTS, resnet_blocks
 
 # From ceilings.c on the machine described in docs/performance.md; measure again on any other.
-PEAK_FLOPS = 185e9
-CACHE_BANDWIDTH = 198e9
-MEMORY_BANDWIDTH = 61e9
+PEAK_FLOPS = 363e9
+CACHE_BANDWIDTH = 250e9
+MEMORY_BANDWIDTH = 87e9
 CACHE_BYTES = 32 * 2**20
 
 

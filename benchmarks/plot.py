@@ -6,14 +6,14 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from report import PEERS, speed_up
+from report import PEERS, keep_fastest, speed_up
 from systems import TF_SESSIONS
 
 
 def main(results, image):
     rows = {}
     for record in map(json.loads, Path(results).read_text().splitlines()):
-        rows.setdefault(record["workload"], {})[record["system"]] = record
+        keep_fastest(rows.setdefault(record["workload"], {}), record)
     figure = Figure(figsize=(7, 6), layout="constrained")
     axes = figure.subplots()
     for shift, rivals, label in ((-0.2, PEERS, "against the fastest peer"), (0.2, TF_SESSIONS, "against TensorFlow")):

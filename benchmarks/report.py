@@ -43,12 +43,17 @@ def row_failures(row: Row) -> list[str]:
     return failures
 
 
-def _fastest(row: Row, systems: Sequence[str]) -> str | None:
+def fastest(row: Row, systems: Sequence[str]) -> str | None:
     return min(_timed(row, systems), key=lambda name: row[name]["step_s"], default=None)
 
 
+def keep_fastest(row: Row, record: Record) -> None:
+    """On a shared machine noise only adds time. A crash counts for more than any figure."""
+    row[record["system"]] = min(row.get(record["system"], record), record, key=lambda each: each.get("step_s", 0))
+
+
 def speed_up(row: Row, rivals: Sequence[str]) -> float | None:
-    rival = _fastest(row, rivals)
+    rival = fastest(row, rivals)
     if rival is None or "minigraph" not in row or row_failures(row):
         return None
     return row[rival]["step_s"] / row["minigraph"]["step_s"]
@@ -85,7 +90,7 @@ def _step_table(results: Results, systems: Sequence[str], variant: str) -> str:
     for workload, row in results.items():
         check = "FAIL" if row_failures(row) else "agree" if len(row) > 1 else "unchecked"
         floor = f"{floor_seconds(step_cost(workload, variant)) * 1e3:.2g}"
-        rows.append([workload, *_cells(row, systems, _step_text), floor, _fastest(row, PEERS) or "-", check])
+        rows.append([workload, *_cells(row, systems, _step_text), floor, fastest(row, PEERS) or "-", check])
     if "minigraph" in systems:
         rows.append(["geomean"] + [""] * (len(header) - 1))
         for title, rivals in (("vs best", PEERS), ("vs TF", TF_SESSIONS)):

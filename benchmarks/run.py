@@ -31,6 +31,12 @@ def parse_arguments() -> argparse.Namespace:
         "--systems", default=",".join(SYSTEMS), help="comma-separated, may be empty; default: %(default)s"
     )
     parser.add_argument("--seconds", type=float, default=2.0, help="steady timing per figure (default: %(default)s)")
+    parser.add_argument(
+        "--rematches",
+        type=int,
+        default=2,
+        help="further turns for minigraph and the fastest peer (default: %(default)s)",
+    )
     parser.add_argument("--timeout", type=float, default=300, help="seconds allowed to one subprocess")
     parser.add_argument(
         "--at-least-vs-best", type=float, metavar="X", help="least geomean speed-up over the fastest peer"
@@ -74,32 +80,29 @@ def measure(name: str, workload: str, arguments: argparse.Namespace) -> Record:
     return {"error": f"exit {process.returncode}: " + "".join(last_lines[-1:])}
 
 
-def load_peers(path: Path, variant: str, results: Results) -> None:
-    """Of repeated measurements keep the fastest: on a shared machine noise only adds time."""
-    records = [json.loads(line) for line in path.read_text().splitlines()]
-    for record in sorted(records, key=lambda record: record.get("step_s", float("inf"))):
-        if record["variant"] == variant and record["workload"] in results and record["system"] in report.PEERS:
-            results[record["workload"]].setdefault(record["system"], record)
-
-
 def collect(arguments: argparse.Namespace) -> Results:
     results: Results = {workload: {} for workload in arguments.workloads}
+    for record in map(json.loads, arguments.load.read_text().splitlines() if arguments.load else ()):
+        is_wanted = record["variant"] == arguments.variant and record["workload"] in results
+        if is_wanted and record["system"] in report.PEERS and record["system"] not in arguments.systems:
+            report.keep_fastest(results[record["workload"]], record)
+
+    def play(name: str, workload: str) -> None:
+        print(f"{workload} on {name}", file=sys.stderr, flush=True)
+        record = {"system": name, "workload": workload, "variant": arguments.variant}
+        record.update(measure(name, workload, arguments))
+        report.keep_fastest(results[workload], record)
+        if arguments.save:
+            with arguments.save.open("a") as file:
+                print(json.dumps(record), file=file)
+
     for workload, row in results.items():
         for name in arguments.systems:
-            if workload not in SYSTEMS[name].workloads:
-                continue
-            print(f"{workload} on {name}", file=sys.stderr, flush=True)
-            row[name] = {
-                "system": name,
-                "workload": workload,
-                "variant": arguments.variant,
-                **measure(name, workload, arguments),
-            }
-            if arguments.save:
-                with arguments.save.open("a") as file:
-                    print(json.dumps(row[name]), file=file)
-    if arguments.load:
-        load_peers(arguments.load, arguments.variant, results)
+            if workload in SYSTEMS[name].workloads:
+                play(name, workload)
+        rival = report.fastest(row, report.PEERS)
+        for name in [rival, "minigraph"] * arguments.rematches if rival and "minigraph" in row else ():
+            play(name, workload)
     return results
 
 

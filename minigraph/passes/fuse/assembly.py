@@ -12,7 +12,7 @@ from minigraph.passes.fuse.tasks import FusedBlock, Nest, Task, Write
 from minigraph_kernels.descriptions import Affine, Apply, Gemm, Instruction, Kernel, Load, Loop, Matrix, Position, Store
 
 _ELEMENTS_PER_PART = 8192
-_MOST_PARTS = 64
+_SHORTEST_PART, _MOST_PARTS = 16, 64
 _PARTS_FOR_UNKNOWN_LENGTH = 8
 
 
@@ -23,7 +23,9 @@ def _parts(nest: Nest) -> int:
     leading = next((axis for axis, size in enumerate(nest.shape) if size != 1), None)
     if not nest.reduced or (leading not in nest.reduced and results >= _MOST_PARTS):
         return 1
-    count = min(sizes.estimate(length) * results // _ELEMENTS_PER_PART, sizes.estimate(length) // 32, _MOST_PARTS)
+    count = min(
+        sizes.estimate(length) * results // _ELEMENTS_PER_PART, sizes.estimate(length) // _SHORTEST_PART, _MOST_PARTS
+    )
     if not isinstance(length, int):
         count = max(count, _PARTS_FOR_UNKNOWN_LENGTH if results < _MOST_PARTS else 2)
     return sizes.power_of_two_up_to(count)

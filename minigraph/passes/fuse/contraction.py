@@ -10,6 +10,7 @@ from minigraph.passes.fuse import expressions as e
 from minigraph_kernels.descriptions import Affine, Gemm, Matrix
 
 _MOST_PARTS = 16
+_MANY_ROWS, _SMALL_RIGHT = 16, 1 << 17
 _LEAST_PRODUCTS_PER_PART = 150_000
 _SMALL_PRODUCT, _PARTS_FOR_UNKNOWN_DEPTH = 4096, 4
 
@@ -80,6 +81,10 @@ def as_gemm(left: Factor, right: Factor, result: str) -> tuple[Gemm, list[Value]
     if row_count <= 2 and column.right != 1:
         return None  # Transposing the matrix would cost more than a few dot products with its rows.
 
+    # Rows that one kernel wrote on some thread are best read there by the next, if every thread can keep the right.
+    is_right_small = sizes.estimate(column.size * sizes.product(axis.size for axis in depth)) <= _SMALL_RIGHT
+    shares_rows = depth[-1].left == 1 and row_count >= _MANY_ROWS and is_right_small
+
     def shape(group: Sequence[_Axis]) -> Shape:
         return tuple(axis.size for axis in group)
 
@@ -92,7 +97,7 @@ def as_gemm(left: Factor, right: Factor, result: str) -> tuple[Gemm, list[Value]
         Matrix(0, Affine(left.at.offset, tuple(axis.left for axis in (*batch, *rows, *depth)))),
         Matrix(1, Affine(right.at.offset, tuple(axis.right for axis in (*batch, *depth, column)))),
         Matrix(2, Affine(0, tuple(axis.product for axis in (*batch, *rows, column)))),
-        1 if batch else _parts(row_count, sizes.estimate(column.size), sizes.product(shape(depth))),
+        1 if batch or shares_rows else _parts(row_count, sizes.estimate(column.size), sizes.product(shape(depth))),
     )
     return gemm, [left.buffer, right.buffer]
 
