@@ -452,3 +452,15 @@ def test_the_lower_level_that_optimizers_use(mirrored, evaluate):
     evaluate(extended.update_non_slot(extended.non_slot_devices([v]), count.assign_add, (total,)))
     assert evaluate([count.values, again.values, extended.read_var(count)]) == [(4, 4), (4, 4), 4]
     assert extended.value_container(v.values[1]) is v and extended.variable_created_in_scope(count)
+
+
+def test_the_old_name_of_the_strategy_for_several_workers():
+    strategy = tf.contrib.distribute.CollectiveAllReduceStrategy()
+    with strategy.scope():
+        v = tf.Variable(3.0)
+    total = strategy.reduce("SUM", strategy.run(lambda: v * 2), axis=None)
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        assert session.run(total) == 6
+    with pytest.raises(NotImplementedError, match="one replica, not 2"):
+        tf.contrib.distribute.CollectiveAllReduceStrategy(num_gpus_per_worker=2)

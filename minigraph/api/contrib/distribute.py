@@ -21,6 +21,7 @@ from minigraph.api.distribute import (
 
 __all__ = [
     "AllReduceCrossDeviceOps",
+    "CollectiveAllReduceStrategy",
     "CrossDeviceOps",
     "DistributionStrategy",
     "MirroredStrategy",
@@ -72,6 +73,19 @@ class ParameterServerStrategy(distribute.experimental.CentralStorageStrategy):
 
     def __init__(self, num_gpus_per_worker: int = 0) -> None:
         super().__init__(_gpus(num_gpus_per_worker))
+
+
+class CollectiveAllReduceStrategy(distribute.experimental.MultiWorkerMirroredStrategy):
+    """One replica in each rank of the job."""
+
+    def __init__(
+        self, num_gpus_per_worker: int = 0, communication: Any = distribute.experimental.CollectiveCommunication.AUTO
+    ) -> None:
+        if num_gpus_per_worker > 1:
+            raise NotImplementedError(
+                f"A worker has one replica, not {num_gpus_per_worker}. Launch more ranks instead."
+            )
+        super().__init__(communication)
 
 
 class AllReduceCrossDeviceOps(distribute.NcclAllReduce):
