@@ -1,4 +1,7 @@
-"""deepxde solves -u'' = pi^2 sin(pi x) with u(-1) = u(1) = 0, by Adam and then L-BFGS-B: poisson.py ADAM_STEPS."""
+"""deepxde solves -u'' = pi^2 sin(pi x) with u(-1) = u(1) = 0, by Adam and then L-BFGS-B.
+
+Usage: poisson.py ADAM_STEPS [float64]
+"""
 
 import json
 import sys
@@ -17,6 +20,8 @@ def solution(x):
     return np.sin(np.pi * x)
 
 
+if "float64" in sys.argv[2:]:
+    dde.config.real.set_float64()
 np.random.seed(0)
 tf.set_random_seed(0)
 interval = dde.geometry.Interval(-1, 1)

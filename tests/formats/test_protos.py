@@ -66,6 +66,7 @@ def test_fields_are_tensorflows(tensorflow):
         if tf.__version__.startswith("1."):
             importlib.import_module("tensorflow.contrib.training")  # Defines HParamDef.
         from tensorflow.core.framework import reader_base_pb2
+        from tensorflow.core.profiler import tfprof_output_pb2
         from tensorflow.core.protobuf import tensor_bundle_pb2
         from tensorflow.core.util import saved_tensor_slice_pb2
         for message, number, name, kind in json.loads(sys.argv[1]):

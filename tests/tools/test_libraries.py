@@ -37,6 +37,11 @@ def test_stable_baselines_learns_cartpole(report, algorithm):
 
 
 def test_deepxde_solves_a_poisson_problem(report):
-    found = report("poisson.py", "2000")
+    assert report("poisson.py", "2000")["error"] < 1e-3
+
+
+def test_deepxde_gains_from_l_bfgs_b(report):
+    # In float32, rounding decides where the line search gives up: with some seeds at once, on TensorFlow too.
+    found = report("poisson.py", "2000", "float64")
     assert found["loss"] < found["loss_after_adam"] / 10
     assert found["error"] < 1e-3
